@@ -1,0 +1,54 @@
+"""A dataset: pairs of picture and label, in named splits."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from midrib import images
+from midrib.arrays import Array, Shape
+from midrib.datasets.labels import Label, read_label
+from midrib.errors import DatasetError
+from midrib.tolerance import Tolerance
+
+
+@dataclass(frozen=True)
+class Pair:
+    name: str
+    image_path: Path
+    label_path: Path
+
+    def read(self) -> tuple[Array, Label]:
+        image = images.read_rgb(self.image_path)
+        return image, self._label((image.shape[0], image.shape[1]))
+
+    def read_label(self) -> Label:
+        return self._label(images.shape_of(self.image_path))
+
+    def _label(self, shape: Shape) -> Label:
+        label = read_label(self.label_path)
+        require_shape(self.label_path, label.shape, self.image_path, shape)
+        return label
+
+
+@dataclass(frozen=True)
+class Dataset:
+    folder: Path
+    splits: dict[str, list[Pair]]
+    tolerance: Tolerance = field(default_factory=Tolerance)
+
+    @property
+    def name(self) -> str:
+        return self.folder.resolve().name
+
+    def split(self, name: str) -> list[Pair]:
+        if not self.splits.get(name):
+            others = ", ".join(split for split, pairs in self.splits.items() if pairs)
+            raise DatasetError(f"{self.folder}: has no '{name}' pictures; its splits: {others}")
+        return self.splits[name]
+
+
+def require_shape(path: Path, shape: Shape, picture: Path, expected: Shape) -> None:
+    if shape != expected:
+        raise DatasetError(
+            f"{path}: is {shape[1]} x {shape[0]} pixels, "
+            f"but {picture.name} is {expected[1]} x {expected[0]}"
+        )

@@ -1,0 +1,1 @@
+"""Scoring skeletons against labels."""

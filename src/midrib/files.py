@@ -1,0 +1,81 @@
+"""Writing files whole, and reading the JSON documents that midrib stores."""
+
+import os
+import uuid
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import TypeVar
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from midrib.errors import FileError, MidribError
+
+PathLike = str | os.PathLike[str]
+
+
+class Document(BaseModel):
+    """Stored or typed settings: a mistyped key is an error, never ignored."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
+
+
+D = TypeVar("D", bound=BaseModel)
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a scratch path that becomes `path` only once it is written whole."""
+    scratch = path.with_name(f".{uuid.uuid4().hex}.part")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        yield scratch
+        scratch.replace(path)
+    except OSError as error:
+        raise FileError(f"{path}: cannot be written: {error.strerror or error}") from error
+    finally:
+        with suppress(OSError):
+            scratch.unlink()
+
+
+def write(path: Path, content: bytes | str) -> None:
+    with replacing(path) as scratch:
+        scratch.write_bytes(content.encode() if isinstance(content, str) else content)
+
+
+def distinct_stems(paths: Sequence[Path]) -> list[Path]:
+    """Each path without its extension, or with it where another path shares the stem."""
+    stems = [path.with_suffix("") for path in paths]
+    # Many file systems ignore letter case. `a.jpg.png` must not take the name of `a.jpg` either.
+    counts = Counter(str(name).casefold() for name in (*stems, *paths))
+    return [
+        stem if counts[str(stem).casefold()] == 1 else path
+        for path, stem in zip(paths, stems, strict=True)
+    ]
+
+
+def read_document(path: Path, kind: type[D], failure: type[MidribError]) -> D:
+    try:
+        return kind.model_validate_json(path.read_text("utf-8-sig"))
+    except (OSError, UnicodeError) as error:
+        raise failure(f"{path}: cannot be read: {reason(error)}") from error
+    except ValidationError as error:
+        raise failure(f"{path}: {explain(error)}") from error
+
+
+def reason(error: Exception) -> str:
+    """An error's cause, without the path that the caller names already."""
+    return str(getattr(error, "strerror", None) or error)
+
+
+def explain(error: ValidationError) -> str:
+    """The first few problems of a document, on one line."""
+    problems = []
+    for problem in error.errors()[:3]:
+        key = ".".join(map(str, problem["loc"]))
+        if key == "format_version" and problem["type"] == "literal_error":
+            return f"has format version {problem['input']}, which needs a newer midrib"
+        cause = "unknown key" if problem["type"] == "extra_forbidden" else problem["msg"]
+        problems.append(f"{key}: {cause}" if key else cause)
+    return "; ".join(problems)

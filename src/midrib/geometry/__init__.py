@@ -1,0 +1,1 @@
+"""Pixel geometry: thinning, medial axes, ridges, tracing, pruning, curves and discs."""

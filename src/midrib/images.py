@@ -1,0 +1,254 @@
+"""Pictures as people have them, read as a viewer shows them."""
+
+import io
+import os
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import cv2
+import numpy as np
+from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
+
+from midrib.arrays import Array, Shape
+from midrib.errors import ImageError
+from midrib.files import PathLike, reason
+
+Picture = PathLike | Image.Image | Array
+
+MAX_PIXELS = 160_000_000
+SUFFIXES = frozenset(
+    ".bmp .gif .jfif .jp2 .jpe .jpeg .jpg .pbm .pgm .png .ppm .tif .tiff .webp .avif".split()
+)
+# Pillow would hand some other formats to outside programs.
+_FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "BMP", "GIF", "PPM", "JPEG2000", "AVIF")
+_TIFF_MARKS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
+
+
+def is_picture(path: Path) -> bool:
+    """By its name. Hidden files are not: macOS leaves a `._name.jpg` beside each picture."""
+    return path.suffix.lower() in SUFFIXES and not path.name.startswith(".")
+
+
+def pictures_under(folder: Path) -> list[Path]:
+    """Every picture in a folder and below it, in order, outside hidden folders."""
+    found = []
+    for parent, folders, names in os.walk(folder):
+        folders[:] = sorted(name for name in folders if not name.startswith("."))
+        found += filter(is_picture, (Path(parent, name) for name in sorted(names)))
+    return found
+
+
+def name_of(picture: Picture) -> str:
+    if isinstance(picture, str | os.PathLike):
+        return os.fspath(picture)
+    return str(getattr(picture, "filename", "")) or "the image"
+
+
+def read_rgb(picture: Picture) -> Array:
+    """An (H, W, 3) uint8 array, with white behind whatever is transparent."""
+    values = read_values(picture)
+    colour, alpha = split_alpha(values)
+    colour = to_bytes(colour)
+    if colour.shape[2] == 1:
+        colour = cv2.cvtColor(colour, cv2.COLOR_GRAY2RGB)
+    if alpha is not None and alpha.min() < 255:
+        weight = alpha.astype(np.float32) / 255
+        colour = cv2.blendLinear(colour, np.full_like(colour, 255), weight, 1 - weight)
+    return np.ascontiguousarray(colour)
+
+
+def read_values(picture: Picture, *, palette_indices: bool = False) -> Array:
+    """An (H, W, channels) array of the stored numbers, upright. It may be the caller's own."""
+    name = name_of(picture)
+    if isinstance(picture, str | os.PathLike):
+        with _reading(name):
+            values = _decode_file(Path(picture), palette_indices)
+    elif isinstance(picture, Image.Image):
+        with _reading(name):
+            values = _decode(picture, palette_indices)
+    elif isinstance(picture, np.ndarray):
+        values = picture
+    else:
+        raise ImageError(f"expected a path, a PIL image or an array, not {type(picture).__name__}")
+    return _checked(values, name)
+
+
+def shape_of(path: Path) -> Shape:
+    """The upright height and width, from the header alone where Pillow knows the format."""
+    with _reading(str(path)):
+        try:
+            with Image.open(path, formats=_FORMATS) as image:
+                turned = image.format != "TIFF" and orientation(image) > 4
+                return image.size if turned else (image.height, image.width)
+        except UnidentifiedImageError:
+            height, width = read_values(path).shape[:2]
+            return height, width
+
+
+def orientation(image: Image.Image) -> int:
+    tag = image.getexif().get(ExifTags.Base.Orientation)
+    return int(tag) if tag and tag in range(9) else 1
+
+
+def orientation_of(path: Path) -> int:
+    """The EXIF orientation of a file: 1 for upright, above 4 for a quarter turn."""
+    with _reading(str(path)):
+        try:
+            with Image.open(path, formats=_FORMATS) as image:
+                return orientation(image)
+        except UnidentifiedImageError:
+            return 1
+
+
+def split_alpha(values: Array) -> tuple[Array, Array | None]:
+    """The colour channels, and the opacity from 0 to 255 if there is one."""
+    if values.shape[2] in (2, 4):
+        return values[..., :-1], to_bytes(values[..., -1])
+    return values, None
+
+
+def to_bytes(values: Array) -> Array:
+    """Scale to 0..255 from the range that the values use: 0..1, or 8, 10, 12, 14 or 16 bits."""
+    if values.dtype == np.uint8:
+        return values
+    low, high = min(float(values.min()), 0), float(values.max())
+    full = next((top for top in (1, 255, 1023, 4095, 16383, 65535) if high <= top), high)
+    if values.dtype.kind == "f" and 1 < high < 2:  # 0..1 that a filter overshot
+        full = 1
+    if low > -0.25 * high:  # likewise below zero
+        low = 0
+    else:
+        full = max(high, low + 1e-9)
+    scaled = (values.astype(np.float32) - low) * (255 / (full - low))
+    return np.asarray(np.rint(scaled, out=scaled).clip(0, 255).astype(np.uint8))
+
+
+def resize(values: Array, shape: Shape) -> Array:
+    if values.shape[:2] == shape:
+        return values
+    shrinks = shape[0] * shape[1] < values.shape[0] * values.shape[1]
+    method = cv2.INTER_AREA if shrinks else cv2.INTER_CUBIC
+    return cv2.resize(values, shape[::-1], interpolation=method)
+
+
+def encode_png(values: Array) -> bytes:
+    """OpenCV's encoder, which is several times faster than Pillow's."""
+    stored = cv2.cvtColor(values, cv2.COLOR_RGB2BGR) if values.ndim == 3 else values
+    return cv2.imencode(".png", stored)[1].tobytes()
+
+
+def encode_tiff(values: Array) -> bytes:
+    buffer = io.BytesIO()
+    Image.fromarray(values).save(buffer, "TIFF", compression="tiff_adobe_deflate")
+    return buffer.getvalue()
+
+
+@contextmanager
+def _reading(name: str) -> Iterator[None]:
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # of broken metadata, and of sizes below our limit
+            yield
+    except ImageError:
+        raise
+    except Image.DecompressionBombError as error:
+        raise _too_large(name) from error
+    except UnidentifiedImageError as error:
+        raise ImageError(f"{name}: is not a picture in a format that midrib reads") from error
+    except Exception as error:  # decoders raise every kind of error on a damaged file
+        raise ImageError(f"{name}: cannot be read: {reason(error)}") from error
+
+
+def _decode_file(path: Path, palette_indices: bool) -> Array:
+    with path.open("rb") as file:
+        is_tiff = file.read(4) in _TIFF_MARKS
+    if is_tiff and (values := _decode_deep_tiff(path)) is not None:
+        return values
+    with Image.open(path, formats=_FORMATS) as image:
+        # A phone's JPEG may hold a second, smaller picture; that is no stack.
+        if image.format != "MPO" and getattr(image, "n_frames", 1) > 1:
+            raise _stack(path)
+        _limit(image.size, str(path))
+        if image.format == "PNG" and image.tile[0].args in ("RGB;16B", "RGBA;16B", "LA;16B"):
+            return _decode_deep_png(path, image)
+        return _decode(image, palette_indices)
+
+
+def _decode(image: Image.Image, palette_indices: bool) -> Array:
+    _limit(image.size, name_of(image))
+    if orientation(image) != 1:
+        image = ImageOps.exif_transpose(image)
+    if image.mode == "P" and palette_indices:
+        return np.asarray(image)
+    if image.mode.startswith(("I", "F")):
+        return np.asarray(image)
+    if image.has_transparency_data:
+        mode = "RGBA"
+    else:
+        mode = "L" if image.mode in ("1", "L") else "RGB"
+    return np.asarray(image if image.mode == mode else image.convert(mode))
+
+
+def _decode_deep_png(path: Path, image: Image.Image) -> Array:
+    """Pillow keeps only the high byte of 16-bit colour, which leaves a 12-bit picture black."""
+    image.load()  # names the cause if the file is cut off
+    stored = np.asarray(cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_UNCHANGED))
+    return _upright(stored[..., [2, 1, 0, 3][: stored.shape[2]]], orientation(image))
+
+
+def _decode_deep_tiff(path: Path) -> Array | None:
+    """A TIFF of more than 8 bits, which Pillow narrows or refuses; None for any other."""
+    import tifffile
+
+    with tifffile.TiffFile(path) as file:
+        page = file.pages.first
+        if file.series[0].size > page.size or sum(not p.is_reduced for p in file.pages) > 1:  # type: ignore[union-attr]
+            raise _stack(path)
+        _limit((page.imagelength, page.imagewidth), str(path))
+        if page.bitspersample <= 8:
+            return None
+        values = page.asarray()
+        if page.axes.startswith("S"):
+            values = np.moveaxis(values, 0, -1)
+        if page.photometric == tifffile.PHOTOMETRIC.MINISWHITE:
+            values = values.max() - values
+        return _upright(values, int(page.tags.valueof("Orientation", 1)))
+
+
+def _upright(values: Array, exif_orientation: int) -> Array:
+    if exif_orientation > 4:
+        values = values.swapaxes(0, 1)
+    rows = -1 if exif_orientation in (3, 4, 7, 8) else 1
+    columns = -1 if exif_orientation in (2, 3, 6, 7) else 1
+    return values[::rows, ::columns]
+
+
+def _checked(values: Array, name: str) -> Array:
+    if values.ndim == 2:
+        values = values[..., None]
+    if values.ndim != 3 or values.shape[2] > 4 or not values.size:
+        raise ImageError(
+            f"{name}: has shape {values.shape}; expected (height, width), "
+            "or (height, width, channels) with 1 to 4 channels"
+        )
+    if values.dtype.kind not in "buif":
+        raise ImageError(f"{name}: holds {values.dtype} values; expected numbers")
+    _limit(values.shape[:2], name)
+    if values.dtype.kind == "f" and not np.isfinite(values).all():
+        raise ImageError(f"{name}: holds NaN or infinite values")
+    return values
+
+
+def _limit(sides: tuple[int, ...], name: str) -> None:
+    if sides[0] * sides[1] > MAX_PIXELS:
+        raise _too_large(name)
+
+
+def _too_large(name: str) -> ImageError:
+    return ImageError(f"{name}: is larger than the limit of {MAX_PIXELS // 10**6} megapixels")
+
+
+def _stack(path: Path) -> ImageError:
+    return ImageError(f"{path}: is a stack of several pages or frames; save each as its own file")

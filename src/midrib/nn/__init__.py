@@ -1,0 +1,1 @@
+"""The networks, in torch: backbones, integration, heads, losses and export."""

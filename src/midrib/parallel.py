@@ -1,0 +1,127 @@
+"""Running one function over many items: here, on this machine's cores, or on a Dask cluster."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import TypeVar
+
+from midrib.errors import ClusterError, MidribError, UsageError, needs_extra
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+THREADS_VARIABLE = "OMP_NUM_THREADS"
+_ITEMS_PER_PROCESS = 12  # fewer are done before a new process has started
+_IN_FLIGHT_PER_WORKER = 8
+_CONNECT_SECONDS = 10
+
+
+def cores() -> int:
+    """The cores that this process may keep busy."""
+    limit = os.environ.get(THREADS_VARIABLE, "")
+    if limit.isdigit() and int(limit):
+        return int(limit)
+    from loky import cpu_count
+
+    return int(cpu_count())
+
+
+@dataclass(frozen=True)
+class Pool:
+    workers: int | None = None  # by default, as many as the cores and the work warrant
+    scheduler: str | None = None
+    progress: bool = False
+
+    def __post_init__(self) -> None:
+        if self.workers is not None and self.workers < 1:
+            raise UsageError(f"workers must be at least 1, not {self.workers}")
+
+    def map(
+        self, work: Callable[[Item], Result], items: Sequence[Item], description: str
+    ) -> Iterator[Result | MidribError]:
+        """Each item's result or error, in order. Only a few results are held at a time."""
+        results = self._results(work, items)
+        if self.progress and len(items) > 1:
+            from midrib.console import progress_bar
+
+            with progress_bar() as bar:
+                yield from bar.track(results, len(items), description=description)
+        else:
+            yield from results
+
+    def map_or_raise(
+        self, work: Callable[[Item], Result], items: Sequence[Item], description: str
+    ) -> Iterator[Result]:
+        for result in self.map(work, items, description):
+            if isinstance(result, MidribError):
+                raise result
+            yield result
+
+    def _results(
+        self, work: Callable[[Item], Result], items: Sequence[Item]
+    ) -> Iterator[Result | MidribError]:
+        warranted = len(items) // _ITEMS_PER_PROCESS
+        workers = min(self.workers or (warranted > 1 and min(cores(), warranted)), len(items))
+        if workers <= 1 and not self.scheduler:
+            yield from (_attempt(work, item) for item in items)
+            return
+        opened = _cluster(self.scheduler) if self.scheduler else _processes(workers)
+        with opened as (executor, slots):
+            pending: deque[Future[Result | MidribError]] = deque()
+            for item in items:
+                pending.append(executor.submit(_attempt, work, item))
+                if len(pending) >= _IN_FLIGHT_PER_WORKER * slots:
+                    yield pending.popleft().result()
+            while pending:
+                yield pending.popleft().result()
+
+
+def _attempt(work: Callable[[Item], Result], item: Item) -> Result | MidribError:
+    try:
+        return work(item)
+    except MidribError as error:
+        return error
+
+
+@contextmanager
+def _processes(workers: int) -> Iterator[tuple[Executor, int]]:
+    """loky, unlike the standard pool, does not rerun the caller's script in each process."""
+    from loky import ProcessPoolExecutor
+
+    threads = str(max(1, cores() // workers))
+    limits = {THREADS_VARIABLE: threads, "OPENCV_FOR_THREADS_NUM": threads}
+    executor = ProcessPoolExecutor(workers, env=limits, initializer=_leave_interrupts_to_parent)
+    try:
+        yield executor, workers
+    except BrokenExecutor as error:
+        raise ClusterError("a worker died, perhaps out of memory; try fewer --workers") from error
+    finally:
+        executor.shutdown(kill_workers=True)
+
+
+def _leave_interrupts_to_parent() -> None:
+    import signal
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+
+
+@contextmanager
+def _cluster(address: str) -> Iterator[tuple[Executor, int]]:
+    with needs_extra("cluster"):
+        from distributed import Client, KilledWorker
+    try:
+        client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise ClusterError(f"{address}: no Dask scheduler answers there ({error})") from error
+    with client:
+        try:
+            client.wait_for_workers(1, timeout=6 * _CONNECT_SECONDS)
+        except TimeoutError as error:
+            raise ClusterError(f"{address}: the scheduler has no workers") from error
+        try:
+            yield client.get_executor(pure=False), sum(client.nthreads().values())
+        except (KilledWorker, CancelledError) as error:
+            raise ClusterError(f"{address}: the cluster gave up: {error!r}") from error

@@ -1,0 +1,150 @@
+"""A recipe: the network, its loss, and how it is fed and trained."""
+
+import tomllib
+from itertools import pairwise
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, ValidationError
+from pydantic import model_validator
+
+from midrib.errors import ModelError
+from midrib.files import Document, PathLike, explain, reason
+
+RECIPES = Path(__file__).parent / "recipes"
+SCHEDULES = RECIPES / "schedules"
+GRID = 16  # every network takes sides that are multiples of this
+
+Share = Annotated[float, Field(ge=0, le=1)]
+
+
+class RidgeSpec(Document):
+    """A transformer and a decoder that draw a soft ridge along the skeleton."""
+
+    kind: Literal["ridge"] = "ridge"
+    backbone: Literal["dinov2-small", "dinov2-base"] = "dinov2-small"
+    width: PositiveFloat = 1  # scales every layer; any but 1 starts from random weights
+    channels: tuple[PositiveInt, PositiveInt, PositiveInt, PositiveInt] = (192, 96, 48, 32)
+    ridge_sigma: tuple[PositiveFloat, PositiveFloat] = (0.8, 0.6)  # in tolerances: first, last
+
+
+class ScaleSpec(Document):
+    """The papers' networks: VGG16 with side outputs that sort skeleton pixels by scale."""
+
+    kind: Literal["scale-classes"]
+    backbone: Literal["vgg16"] = "vgg16"
+    width: PositiveFloat = 1
+    levels: int = Field(ge=0, le=4)  # of hierarchical integration; 0 is FSDS
+    branch_channels: PositiveInt = 11
+    bins: tuple[float, float, float, float, float] = (1, 10, 26, 60, 150)  # diameters
+    loss: Literal["balanced", "variable-coefficient"] = "balanced"
+    regression: bool = False
+
+    @model_validator(mode="after")
+    def _bins_rise(self) -> Self:
+        if any(low >= high for low, high in pairwise((0, *self.bins))):
+            raise ValueError("bins must be positive and rise")
+        return self
+
+
+class Sizing(Document):
+    """The size at which a network sees a picture."""
+
+    scale: float = Field(default=1, gt=0, le=4)
+    min_pixels: PositiveInt | None = None  # bounds on the scaled picture's area
+    max_pixels: PositiveInt | None = None
+    tile: int | None = Field(default=None, ge=128)  # a larger picture runs in tiles of this side
+
+    def factor(self, height: int, width: int) -> float:
+        area = max(height * width * self.scale**2, self.min_pixels or 0)
+        return float((min(area, self.max_pixels or area) / (height * width)) ** 0.5)
+
+
+class Augment(Document):
+    crop: int | None = Field(default=None, ge=32)  # train on squares, not on whole pictures
+    first_area: Share = 1  # pictures start at this share of their area, and grow
+    sizes: list[PositiveFloat] = Field(default=[1], min_length=1)  # one of these scales the picture
+    zoom: tuple[PositiveFloat, PositiveFloat] = (1, 1)  # within an unchanged frame
+    rotation: NonNegativeFloat = 0  # degrees, one standard deviation
+    quarter_turns: bool = False
+    flip: bool = True
+    colour: Share = 0
+    close_up: Share = 0  # how often a picture is cropped to its objects
+    empty: Share = 0  # how often it is cropped to a part without any
+
+
+class Schedule(Document):
+    steps: PositiveInt
+    batch: PositiveInt = 4
+    accumulate: PositiveInt = 1  # batches in one step
+    optimiser: Literal["adamw", "sgd"] = "adamw"
+    rate: PositiveFloat = 1e-3
+    momentum: Share = 0.9
+    weight_decay: NonNegativeFloat = 0.01
+    backbone_rate: NonNegativeFloat = 1  # multiplies the rate of the backbone's last layer
+    layer_decay: Share = 1  # multiplies it again for each layer before
+    rates: dict[str, NonNegativeFloat] = {}  # further multipliers by part; 0 freezes it
+    warmup: Share = 0.03
+    drops: list[Share] | None = None  # where the rate falls to a tenth; None is a cosine
+    clip: NonNegativeFloat = 1  # the largest norm of the gradient; 0 for no limit
+    # How often a dataset is drawn at the start and at the end, by its folder's name. Others get 1.
+    shares: dict[str, tuple[NonNegativeFloat, NonNegativeFloat]] = {}
+    validation: float = Field(default=0.1, gt=0, lt=1)  # held out, where there is no "val" split
+    most_validation_images: PositiveInt = 60  # for each dataset
+
+
+class Recipe(Document):
+    description: str = ""
+    terms: str = ""  # what the training data and the backbone allow
+    network: Annotated[RidgeSpec | ScaleSpec, Field(discriminator="kind")]
+    sizing: Sizing = Sizing()
+    augment: Augment = Augment()
+    schedule: Schedule
+    weight_bits: Literal[4, 5, 6, 8, 16] = 16  # of the exported weights
+
+
+def names(folder: Path = RECIPES) -> list[str]:
+    return sorted(path.stem for path in folder.glob("*.toml"))
+
+
+def load_recipe(source: PathLike, schedule: str | None = None) -> Recipe:
+    """A bundled recipe or a TOML file, perhaps with another of the bundled schedules."""
+    path = _locate(str(source), Path())
+    settings = _read(path, ())
+    if schedule:
+        settings |= read_schedule(schedule)
+    try:
+        return Recipe.model_validate(settings)
+    except ValidationError as error:
+        raise ModelError(f"{path}: {explain(error)}") from error
+
+
+def read_schedule(name: str) -> dict[str, Any]:
+    if name not in names(SCHEDULES):
+        raise ModelError(f"there is no schedule '{name}', only {', '.join(names(SCHEDULES))}")
+    return _read(SCHEDULES / f"{name}.toml", ())
+
+
+def _locate(name: str, folder: Path) -> Path:
+    if name in names():
+        return RECIPES / f"{name}.toml"
+    if not (folder / name).is_file():
+        raise ModelError(f"{name}: is neither a file nor one of the recipes {', '.join(names())}")
+    return folder / name
+
+
+def _read(path: Path, extended_by: tuple[Path, ...]) -> dict[str, Any]:
+    if path.resolve() in extended_by:
+        raise ModelError(f"{path}: extends itself")
+    try:
+        settings = tomllib.loads(path.read_text("utf-8-sig"))
+    except (OSError, ValueError) as error:
+        raise ModelError(f"{path}: cannot be read as TOML: {reason(error)}") from error
+    if "extends" not in settings:
+        return settings
+    parent = _locate(str(settings.pop("extends")), path.parent)
+    merged = _read(parent, (*extended_by, path.resolve()))
+    for key, value in settings.items():
+        both_tables = isinstance(value, dict) and isinstance(merged.get(key), dict)
+        merged[key] = merged[key] | value if both_tables else value
+    return merged

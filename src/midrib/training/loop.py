@@ -1,0 +1,161 @@
+"""The one training loop, for every network, on one process or several."""
+
+import math
+import signal
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Future
+from contextlib import contextmanager, nullcontext
+from functools import partial
+
+import numpy as np
+import torch
+from accelerate import Accelerator
+
+from midrib.console import progress_bar, say
+from midrib.errors import TrainingError
+from midrib.nn.build import run_network
+from midrib.nn.network import Network
+from midrib.training import run as runs
+from midrib.training.data import Arrays, Feed, Part
+from midrib.training.optimiser import build_optimiser, rate_factor
+from midrib.training.run import Measure, Plan, Run, State
+from midrib.training.validation import validation_f
+
+_VALIDATIONS = (0.3, 0.6, 0.8, 0.9, 1)  # the progress at which each is due
+_LOSS_POINTS = 100
+_CHECKPOINT_SECONDS = 120
+_FINISHING_SHARE, _FINISHING_SECONDS = 0.15, 90  # of --minutes, kept for validating and exporting
+
+
+def make_accelerator() -> Accelerator:
+    """With bfloat16 wherever the hardware has it, since it is several times faster."""
+    on_cpu = not torch.accelerator.is_available()
+    if on_cpu:
+        features = torch.cpu.get_capabilities()
+        bfloat16 = features.get("avx512_bf16") or features.get("amx_bf16")
+    else:
+        bfloat16 = torch.cuda.is_available() and torch.cuda.is_bf16_supported(False)
+    return Accelerator(cpu=on_cpu, mixed_precision="bf16" if bfloat16 else "no")
+
+
+class Trainer:
+    def __init__(
+        self, network: Network, plan: Plan, parts: Sequence[Part], run: Run, accelerator: Accelerator
+    ) -> None:
+        self.plan, self.parts, self.run, self.accelerator = plan, parts, run, accelerator
+        self.schedule = plan.recipe.schedule
+        self.network = network.to(accelerator.device, memory_format=torch.channels_last)
+        self.optimiser = build_optimiser(network, self.schedule)
+        self.state = State()
+        self._model = accelerator.prepare(network)
+
+    def restore(self) -> None:
+        tensors, self.state = runs.read_tensors(self.run.checkpoint_file)
+        runs.restore_optimiser(self.optimiser, tensors)
+        self.network.load_state_dict(tensors)
+
+    def train(self, spent: float = 0) -> None:
+        """Go on to the end of the schedule. `spent` seconds went on starting up."""
+        accelerator, state = self.accelerator, self.state
+        started = time.monotonic() - state.seconds - spent
+        saved = state.seconds
+        losses: list[float] = []
+        progress = self._progress(state.step, state.seconds)
+        place = accelerator.process_index, accelerator.num_processes
+        feed = Feed(self.parts, self.plan.recipe, self.plan.seed, *place)
+        with _stop_requests() as stop, progress_bar(shown=accelerator.is_main_process) as bar:
+            task = bar.add_task("training", total=1, completed=progress)
+            batches = feed.request(state.step, progress)
+            while progress < 1:
+                step, before = self.state.step + 1, progress
+                upcoming = feed.request(step, self._progress(step, self.state.seconds))
+                loss = self._step(batches, progress)
+                batches = upcoming
+                # Every process must see the same clock, loss and wish to stop.
+                loss, seconds, stopping = self._mean(loss, time.monotonic() - started, stop.is_set())
+                losses.append(loss)
+                progress = self._progress(step, seconds)
+                history = list(self.state.history)
+                if int(progress * _LOSS_POINTS) > int(before * _LOSS_POINTS):
+                    history.append(Measure(step=step, seconds=seconds, loss=np.mean(losses)))
+                    losses.clear()
+                self.state = State(step=step, seconds=seconds, history=history)
+                validating = any(before < due <= progress for due in _VALIDATIONS)
+                if accelerator.is_main_process:
+                    if validating:
+                        self._validate()
+                    if validating or stopping or seconds - saved > _CHECKPOINT_SECONDS:
+                        self._save()
+                        saved = seconds
+                bar.update(task, completed=progress, description=f"step {step}, loss {loss:.3f}")
+                if stopping:
+                    accelerator.wait_for_everyone()
+                    raise KeyboardInterrupt(f"stopped at step {step}; go on with --resume")
+        feed.close()
+
+    def _progress(self, step: int, seconds: float) -> float:
+        if self.plan.minutes is None:
+            return min(1, step / self.schedule.steps)
+        budget = 60 * self.plan.minutes
+        return min(1, seconds / (budget - min(_FINISHING_SHARE * budget, _FINISHING_SECONDS)))
+
+    def _step(self, batches: list[list[Future[Arrays]]], progress: float) -> float:
+        accelerator, total = self.accelerator, 0.0
+        # Processes average their gradients; this makes it the mean over all examples of the step.
+        weight = accelerator.num_processes / (self.schedule.batch * self.schedule.accumulate)
+        for batch in batches:
+            examples = [example.result() for example in batch]
+            tensors = {
+                key: torch.from_numpy(np.stack([e[key] for e in examples])).to(accelerator.device)
+                for key in examples[0]
+            }
+            with nullcontext() if batch is batches[-1] else accelerator.no_sync(self._model):
+                loss = weight * self.network.loss(self._model(tensors["picture"]), tensors).sum()
+                accelerator.backward(loss)
+            total += loss.item()
+        limit = self.schedule.clip or math.inf
+        if not torch.nn.utils.clip_grad_norm_(self.network.parameters(), limit).isfinite():
+            kept = self.run.checkpoint_file
+            raise TrainingError(
+                f"the loss turned NaN at step {self.state.step + 1}; try a lower schedule.rate"
+                + (f". The last good checkpoint is {kept}" if kept.exists() else "")
+            )
+        for group in self.optimiser.param_groups:
+            group["lr"] = group["peak"] * rate_factor(self.schedule, progress)
+        self.optimiser.step()
+        self.optimiser.zero_grad()
+        return total
+
+    def _mean(self, *values: float) -> list[float]:
+        here = torch.tensor(values, dtype=torch.float32, device=self.accelerator.device)
+        return list(self.accelerator.reduce(here, "mean").tolist())
+
+    def _validate(self) -> None:
+        state = self.state
+        f = validation_f(partial(run_network, self.network), self.plan.recipe.sizing, self.parts)
+        say(f"step {state.step}: validation F {f:.3f}")
+        best = max((each.validation_f or 0 for each in state.history if each.step), default=0)
+        state.history.append(Measure(step=state.step, seconds=state.seconds, validation_f=f))
+        if f >= best:
+            runs.write_tensors(self.run.best_file, self.network.state_dict(), state)
+
+    def _save(self) -> None:
+        tensors = self.network.state_dict() | runs.optimiser_tensors(self.optimiser)
+        runs.write_tensors(self.run.checkpoint_file, tensors, self.state)
+        self.run.write_metrics(self.state.history)
+
+
+@contextmanager
+def _stop_requests() -> Iterator[threading.Event]:
+    """Ctrl-C and SIGTERM only set a flag, so that the step ends and a checkpoint is written."""
+    stop = threading.Event()
+    in_main_thread = threading.current_thread() is threading.main_thread()
+    signals = (signal.SIGINT, signal.SIGTERM) if in_main_thread else ()
+    previous = {each: signal.signal(each, lambda *_: stop.set()) for each in signals}
+    try:
+        yield stop
+    finally:
+        for each, handler in previous.items():
+            signal.signal(each, handler)
