@@ -11,6 +11,15 @@ def say(message: str) -> None:
     print(message, file=sys.stderr, flush=True)
 
 
+def table(rows: list[list[str]]) -> str:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+
+
+def cell(value: object) -> str:
+    return f"{value:.3f}" if isinstance(value, float) else "" if value is None else str(value)
+
+
 def progress_bar(*, shown: bool = True) -> "Progress":
     from rich import progress
     from rich.console import Console

@@ -1,6 +1,8 @@
 """Writing files whole, and reading the JSON documents that midrib stores."""
 
+import hashlib
 import os
+import unicodedata
 import uuid
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -33,7 +35,7 @@ def replacing(path: Path) -> Iterator[Path]:
         yield scratch
         scratch.replace(path)
     except OSError as error:
-        raise FileError(f"{path}: cannot be written: {error.strerror or error}") from error
+        raise FileError(f"{path}: cannot be written: {reason(error)}") from error
     finally:
         with suppress(OSError):
             scratch.unlink()
@@ -55,11 +57,37 @@ def distinct_stems(paths: Sequence[Path]) -> list[Path]:
     ]
 
 
+def make_folder(path: Path) -> None:
+    try:
+        path.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise FileError(f"{path}: cannot be made: {reason(error)}") from error
+
+
+def is_vacant(folder: Path) -> bool:
+    return not folder.exists() or (folder.is_dir() and not any(folder.iterdir()))
+
+
+def digest(path: Path) -> str:
+    try:
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    except OSError as error:
+        raise FileError(f"{path}: cannot be read: {reason(error)}") from error
+
+
+def read_text(path: Path, failure: type[MidribError]) -> str:
+    try:
+        return path.read_text("utf-8-sig")
+    except OSError as error:
+        raise failure(f"{path}: cannot be read: {reason(error)}") from error
+    except UnicodeError as error:
+        raise failure(f"{path}: is not UTF-8 text; save it as UTF-8") from error
+
+
 def read_document(path: Path, kind: type[D], failure: type[MidribError]) -> D:
     try:
-        return kind.model_validate_json(path.read_text("utf-8-sig"))
-    except (OSError, UnicodeError) as error:
-        raise failure(f"{path}: cannot be read: {reason(error)}") from error
+        return kind.model_validate_json(read_text(path, failure))
     except ValidationError as error:
         raise failure(f"{path}: {explain(error)}") from error
 
@@ -79,3 +107,8 @@ def explain(error: ValidationError) -> str:
         cause = "unknown key" if problem["type"] == "extra_forbidden" else problem["msg"]
         problems.append(f"{key}: {cause}" if key else cause)
     return "; ".join(problems)
+
+
+def printable(name: str) -> str:
+    """A file's name as text that any format can hold: no control codes, no stray bytes."""
+    return "".join(c if unicodedata.category(c) not in ("Cc", "Cs", "Cn") else "?" for c in name)

@@ -19,7 +19,23 @@ Picture = PathLike | Image.Image | Array
 
 MAX_PIXELS = 160_000_000
 SUFFIXES = frozenset(
-    ".bmp .gif .jfif .jp2 .jpe .jpeg .jpg .pbm .pgm .png .ppm .tif .tiff .webp .avif".split()
+    [
+        ".bmp",
+        ".gif",
+        ".jfif",
+        ".jp2",
+        ".jpe",
+        ".jpeg",
+        ".jpg",
+        ".pbm",
+        ".pgm",
+        ".png",
+        ".ppm",
+        ".tif",
+        ".tiff",
+        ".webp",
+        ".avif",
+    ]
 )
 # Pillow would hand some other formats to outside programs.
 _FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "BMP", "GIF", "PPM", "JPEG2000", "AVIF")
@@ -109,19 +125,23 @@ def split_alpha(values: Array) -> tuple[Array, Array | None]:
     return values, None
 
 
-def to_bytes(values: Array) -> Array:
-    """Scale to 0..255 from the range that the values use: 0..1, or 8, 10, 12, 14 or 16 bits."""
+def full_scale(values: Array) -> float:
+    """White, by the range that the values use: 0..1, or 8, 10, 12, 14 or 16 bits."""
     if values.dtype == np.uint8:
-        return values
-    low, high = min(float(values.min()), 0), float(values.max())
-    full = next((top for top in (1, 255, 1023, 4095, 16383, 65535) if high <= top), high)
-    if values.dtype.kind == "f" and 1 < high < 2:  # 0..1 that a filter overshot
-        full = 1
-    if low > -0.25 * high:  # likewise below zero
-        low = 0
-    else:
-        full = max(high, low + 1e-9)
-    scaled = (values.astype(np.float32) - low) * (255 / (full - low))
+        return 255
+    high = float(values.max())
+    if values.dtype.kind == "f" and high < 2:  # 0..1, which a filter may have overshot
+        return 1
+    return next((top for top in (1, 255, 1023, 4095, 16383, 65535) if high <= top), high)
+
+
+def to_bytes(values: Array) -> Array:
+    if values.dtype in (np.uint8, bool):
+        return values * np.uint8(255) if values.dtype == bool else values
+    low, high = float(values.min()), float(values.max())
+    if low >= -0.25 * high:  # else it is truly signed, and no overshoot
+        low, high = 0, full_scale(values)
+    scaled = (values.astype(np.float32) - low) * (255 / (high - low or 1))
     return np.asarray(np.rint(scaled, out=scaled).clip(0, 255).astype(np.uint8))
 
 
@@ -184,10 +204,7 @@ def _decode(image: Image.Image, palette_indices: bool) -> Array:
         return np.asarray(image)
     if image.mode.startswith(("I", "F")):
         return np.asarray(image)
-    if image.has_transparency_data:
-        mode = "RGBA"
-    else:
-        mode = "L" if image.mode in ("1", "L") else "RGB"
+    mode = "RGBA" if image.has_transparency_data else "L" if image.mode in ("1", "L") else "RGB"
     return np.asarray(image if image.mode == mode else image.convert(mode))
 
 

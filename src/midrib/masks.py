@@ -125,8 +125,10 @@ def _two_tones(colour: Array, name: str) -> Mask:
     edges = cv2.morphologyEx(light.view(np.uint8), cv2.MORPH_GRADIENT, np.ones((7, 7), np.uint8))
     smaller_part = min(np.count_nonzero(light), np.count_nonzero(~light))
     away = edges == 0
-    if not smaller_part or np.count_nonzero(stray & away) > 0.1 * min(smaller_part, away.sum()) or (
-        stray.mean() > 0.4
+    if (
+        not smaller_part
+        or np.count_nonzero(stray & away) > 0.1 * min(smaller_part, away.sum())
+        or (stray.mean() > 0.4)
     ):
         raise ImageError(
             f"{name}: has many shades, like a photograph, so it is no mask or label image. "

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future
 from contextlib import contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TypeVar
 
 from midrib.errors import ClusterError, MidribError, UsageError, needs_extra
@@ -19,11 +20,13 @@ _IN_FLIGHT_PER_WORKER = 8
 _CONNECT_SECONDS = 10
 
 
-def cores() -> int:
-    """The cores that this process may keep busy."""
+def thread_limit() -> int | None:
+    """Set in each worker, so that the workers do not fight over the cores."""
     limit = os.environ.get(THREADS_VARIABLE, "")
-    if limit.isdigit() and int(limit):
-        return int(limit)
+    return int(limit) if limit.isdigit() else None
+
+
+def cores() -> int:
     from loky import cpu_count
 
     return int(cpu_count())
@@ -40,10 +43,17 @@ class Pool:
             raise UsageError(f"workers must be at least 1, not {self.workers}")
 
     def map(
-        self, work: Callable[[Item], Result], items: Sequence[Item], description: str
+        self,
+        work: Callable[[Item], Result],
+        items: Sequence[Item],
+        description: str,
+        shared: Sequence[Path] = (),
     ) -> Iterator[Result | MidribError]:
-        """Each item's result or error, in order. Only a few results are held at a time."""
-        results = self._results(work, items)
+        """Each item's result or error, in order. Only a few results are held at a time.
+
+        A cluster's workers must see the `shared` paths.
+        """
+        results = self._results(work, items, shared)
         if self.progress and len(items) > 1:
             from midrib.console import progress_bar
 
@@ -53,22 +63,26 @@ class Pool:
             yield from results
 
     def map_or_raise(
-        self, work: Callable[[Item], Result], items: Sequence[Item], description: str
+        self,
+        work: Callable[[Item], Result],
+        items: Sequence[Item],
+        description: str,
+        shared: Sequence[Path] = (),
     ) -> Iterator[Result]:
-        for result in self.map(work, items, description):
+        for result in self.map(work, items, description, shared):
             if isinstance(result, MidribError):
                 raise result
             yield result
 
     def _results(
-        self, work: Callable[[Item], Result], items: Sequence[Item]
+        self, work: Callable[[Item], Result], items: Sequence[Item], shared: Sequence[Path]
     ) -> Iterator[Result | MidribError]:
         warranted = len(items) // _ITEMS_PER_PROCESS
         workers = min(self.workers or (warranted > 1 and min(cores(), warranted)), len(items))
         if workers <= 1 and not self.scheduler:
             yield from (_attempt(work, item) for item in items)
             return
-        opened = _cluster(self.scheduler) if self.scheduler else _processes(workers)
+        opened = _cluster(self.scheduler, shared) if self.scheduler else _processes(workers)
         with opened as (executor, slots):
             pending: deque[Future[Result | MidribError]] = deque()
             for item in items:
@@ -109,7 +123,7 @@ def _leave_interrupts_to_parent() -> None:
 
 
 @contextmanager
-def _cluster(address: str) -> Iterator[tuple[Executor, int]]:
+def _cluster(address: str, shared: Sequence[Path]) -> Iterator[tuple[Executor, int]]:
     with needs_extra("cluster"):
         from distributed import Client, KilledWorker
     try:
@@ -121,6 +135,10 @@ def _cluster(address: str) -> Iterator[tuple[Executor, int]]:
             client.wait_for_workers(1, timeout=6 * _CONNECT_SECONDS)
         except TimeoutError as error:
             raise ClusterError(f"{address}: the scheduler has no workers") from error
+        for path in shared:
+            for worker, seen in client.run(os.path.exists, str(path)).items():
+                if not seen:
+                    raise ClusterError(f"{path}: the worker {worker} cannot see this path")
         try:
             yield client.get_executor(pure=False), sum(client.nthreads().values())
         except (KilledWorker, CancelledError) as error:

@@ -5,15 +5,22 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, ValidationError
-from pydantic import model_validator
+from pydantic import (
+    Field,
+    NonNegativeFloat,
+    PositiveFloat,
+    PositiveInt,
+    ValidationError,
+    model_validator,
+)
 
 from midrib.errors import ModelError
-from midrib.files import Document, PathLike, explain, reason
+from midrib.files import Document, PathLike, explain, read_text
 
 RECIPES = Path(__file__).parent / "recipes"
 SCHEDULES = RECIPES / "schedules"
 GRID = 16  # every network takes sides that are multiples of this
+LEAST_TILE, MOST_TILE = 128, 1024  # attention takes memory by the fourth power of the side
 
 Share = Annotated[float, Field(ge=0, le=1)]
 
@@ -53,7 +60,7 @@ class Sizing(Document):
     scale: float = Field(default=1, gt=0, le=4)
     min_pixels: PositiveInt | None = None  # bounds on the scaled picture's area
     max_pixels: PositiveInt | None = None
-    tile: int | None = Field(default=None, ge=128)  # a larger picture runs in tiles of this side
+    tile: int | None = Field(default=None, ge=LEAST_TILE, le=MOST_TILE)
 
     def factor(self, height: int, width: int) -> float:
         area = max(height * width * self.scale**2, self.min_pixels or 0)
@@ -93,6 +100,16 @@ class Schedule(Document):
     most_validation_images: PositiveInt = 60  # for each dataset
 
 
+class Decoding(Document):
+    """How maps become a skeleton. Sizes are in pixels of the working size."""
+
+    threshold: float = Field(default=0.5, gt=0, lt=1)  # training ends by tuning this
+    link: float = Field(default=0.4, gt=0, le=1)  # of the threshold: how weak a link may be
+    gap: int = Field(default=3, ge=1, le=32)  # half the widest break in a crest that is closed
+    least_branch: NonNegativeFloat = 8
+    least_piece: NonNegativeFloat = 14
+
+
 class Recipe(Document):
     description: str = ""
     terms: str = ""  # what the training data and the backbone allow
@@ -100,7 +117,12 @@ class Recipe(Document):
     sizing: Sizing = Sizing()
     augment: Augment = Augment()
     schedule: Schedule
-    weight_bits: Literal[4, 5, 6, 8, 16] = 16  # of the exported weights
+    decoding: Decoding = Decoding()
+    weight_bits: Literal[3, 4, 5, 6, 7, 8, 16] = 16  # of the exported weights
+
+    def with_steps(self, steps: int) -> Self:
+        schedule = self.schedule.model_copy(update={"steps": steps})
+        return self.model_copy(update={"schedule": schedule})
 
 
 def names(folder: Path = RECIPES) -> list[str]:
@@ -137,9 +159,9 @@ def _read(path: Path, extended_by: tuple[Path, ...]) -> dict[str, Any]:
     if path.resolve() in extended_by:
         raise ModelError(f"{path}: extends itself")
     try:
-        settings = tomllib.loads(path.read_text("utf-8-sig"))
-    except (OSError, ValueError) as error:
-        raise ModelError(f"{path}: cannot be read as TOML: {reason(error)}") from error
+        settings = tomllib.loads(read_text(path, ModelError))
+    except tomllib.TOMLDecodeError as error:
+        raise ModelError(f"{path}: is not TOML: {error}") from error
     if "extends" not in settings:
         return settings
     parent = _locate(str(settings.pop("extends")), path.parent)

@@ -19,8 +19,9 @@ from midrib.datasets.labels import Label, encode_label
 from midrib.datasets.layouts import MANIFEST, Entry, Manifest
 from midrib.datasets.pairing import pair_files
 from midrib.datasets.sources import MaskFile, Source
+from midrib.defaults import MIN_SIZE, TEST_SHARE
 from midrib.errors import DatasetError, MidribError, UsageError
-from midrib.geometry.regions import MIN_SIZE, axis_of_regions
+from midrib.geometry.regions import axis_of_regions
 from midrib.masks import Labels
 from midrib.parallel import Pool
 from midrib.tolerance import Tolerance
@@ -31,7 +32,7 @@ _LEAST_CROP = 32  # pixels; a smaller object shows too little to learn from
 
 @dataclass(frozen=True)
 class Options:
-    test: float = 0.1
+    test: float = TEST_SHARE
     seed: int = 0
     split: Path | None = None
     suffix: str = ""
@@ -57,7 +58,7 @@ def build_dataset(
     report: Callable[[str], None] = say,
 ) -> tuple[Manifest, int]:
     """Write a dataset. Returns it, and the number of files that failed and were left out."""
-    if output.exists() and not (output.is_dir() and not any(output.iterdir())):
+    if not files.is_vacant(output):
         raise UsageError(f"{output}: exists already; name a new folder")
     sources = _sources(photographs, labels, options, report)
     relative = [source.photograph.relative_to(photographs) for source in sources]

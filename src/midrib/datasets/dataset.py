@@ -40,6 +40,8 @@ class Dataset:
         return self.folder.resolve().name
 
     def split(self, name: str) -> list[Pair]:
+        if name == "all" and name not in self.splits:
+            return [pair for pairs in self.splits.values() for pair in pairs]
         if not self.splits.get(name):
             others = ", ".join(split for split, pairs in self.splits.items() if pairs)
             raise DatasetError(f"{self.folder}: has no '{name}' pictures; its splits: {others}")

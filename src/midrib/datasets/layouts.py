@@ -8,7 +8,7 @@ from typing import Literal
 from midrib import images
 from midrib.datasets.dataset import Dataset, Pair
 from midrib.errors import DatasetError
-from midrib.files import Document, PathLike, read_document, reason
+from midrib.files import Document, PathLike, read_document, read_text
 from midrib.tolerance import Tolerance
 
 MANIFEST = "dataset.json"
@@ -32,6 +32,7 @@ def open_dataset(path: PathLike) -> Dataset:
     folder = Path(path)
     if not folder.is_dir():
         raise DatasetError(f"{folder}: no such folder")
+    folder = folder.absolute()  # workers may have another working folder
     for layout in _built, _matlab, _pair_lists:
         dataset = layout(folder)
         if dataset and any(dataset.splits.values()):
@@ -79,16 +80,14 @@ def _pair_lists(folder: Path) -> Dataset:
 
 
 def _read_pairs(listing: Path, folder: Path) -> list[Pair]:
-    try:
-        lines = listing.read_text("utf-8-sig").splitlines()
-    except (OSError, UnicodeError) as error:
-        raise DatasetError(f"{listing}: cannot be read as UTF-8 text: {reason(error)}") from error
+    lines = read_text(listing, DatasetError).splitlines()
     pairs = []
     for number, line in enumerate(map(str.strip, lines), 1):
-        if not line or line.startswith("#"):
+        # A header, a title or an empty row names no file.
+        if line.startswith("#") or not any(end in line.lower() for end in images.SUFFIXES):
             continue
         # The picture's extension ends its path, so a name may hold spaces.
-        match = re.fullmatch(r'"?(.+?\.\w+)"?[\s,;]+"?(.+?\.\w+)"?', line.replace("\\", "/"))
+        match = re.fullmatch(r'"?(.+?\.\w+)"?[\s,;]+"?(.+?\.\w+)"?[\s,;]*', line.replace("\\", "/"))
         if not match:
             raise DatasetError(f"{listing}, line {number}: expected a picture and its label")
         image, label = Path(match[1]), Path(match[2])

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from midrib.errors import DatasetError
-from midrib.files import reason
+from midrib.files import read_text
 
 _NAMES = {
     **dict.fromkeys(["train", "training"], "train"),
@@ -40,10 +40,7 @@ def assign(photos: Sequence[Path], test: float, seed: int, listing: Path | None)
 
 def _read_listing(listing: Path) -> dict[str, str]:
     """Lines of a name and a split. Any other line, such as a header, is passed over."""
-    try:
-        lines = listing.read_text("utf-8-sig").casefold().splitlines()
-    except (OSError, UnicodeError) as error:
-        raise DatasetError(f"{listing}: cannot be read as UTF-8 text: {reason(error)}") from error
+    lines = read_text(listing, DatasetError).casefold().splitlines()
     given: dict[str, str] = {}
     for line in lines:
         match = re.fullmatch(r'\s*"?(.+?)"?[\s,;|]+"?(\w+)"?[\s,;|]*', line)

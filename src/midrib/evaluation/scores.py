@@ -1,5 +1,6 @@
 """From the counts of each image to the figures of a dataset."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -11,6 +12,7 @@ from midrib.datasets import Label
 from midrib.evaluation import matching
 from midrib.evaluation.matching import THRESHOLDS, Protocol
 from midrib.geometry.axis import Axis
+from midrib.inference.maps import Maps
 
 
 def precision_recall_f(counts: Array) -> tuple[Array, Array, Array]:
@@ -36,6 +38,7 @@ class ImageScore:
     area: int
     counts: Array  # (thresholds, 4)
     traced: Traced | None = None
+    looks_inverted: bool = False
 
     @property
     def best(self) -> int:
@@ -49,14 +52,19 @@ def score_map(strength: Array, label: Label, protocol: Protocol) -> Array:
     return matching.count_matches(points, present, label, protocol)
 
 
-def score_axis(axis: Axis, label: Label, protocol: Protocol) -> Traced:
+def count_axis(axis: Axis, label: Label, protocol: Protocol) -> Array:
     present = matching.scored(axis.points, label)[:, None]
-    truth = Axis.of(label.points, np.zeros(len(label.points))).thinned()
-    return Traced(
-        matching.count_matches(axis.points, present, label, protocol)[0],
-        matching.radius_errors(axis.points, axis.radii, label, protocol.tolerance),
-        *(int(each.trace.node_pieces.max(initial=-1)) + 1 for each in (axis, truth)),
-    )
+    return np.asarray(matching.count_matches(axis.points, present, label, protocol)[0])
+
+
+def score_answer(name: str, maps: Maps, axis: Axis, label: Label, protocol: Protocol) -> ImageScore:
+    """A model's soft map, and the skeleton decoded from it."""
+    truth = Axis.of(label.points, np.zeros(len(label.points)))
+    pieces, true_pieces = (len(set(each.trace.node_pieces)) for each in (axis, truth))
+    errors = matching.radius_errors(axis.points, axis.radii, label, protocol.tolerance)
+    traced = Traced(count_axis(axis, label, protocol), errors, pieces, true_pieces)
+    counts = score_map(maps.strength_at(label.shape), label, protocol)
+    return ImageScore(name, math.prod(label.shape), counts, traced)
 
 
 @dataclass(frozen=True)
@@ -150,6 +158,19 @@ class Score:
                 }
             )
         return rows
+
+    def confusion(self) -> dict[str, Any]:
+        """Pixels of all images at the best threshold, and the share that is right."""
+        found, true, right, predicted = self.counts[self.best].tolist()
+        area = sum(image.area for image in self.per_image)
+        wrong, missed = predicted - right, true - found
+        return {
+            "true_positives": right,
+            "false_positives": wrong,
+            "false_negatives": missed,
+            "true_negatives": area - right - wrong - missed,
+            "accuracy": 1 - (wrong + missed) / area,
+        }
 
     def summary(self) -> dict[str, Any]:
         keys = "name images f precision recall threshold ois ap"

@@ -1,6 +1,6 @@
 """A medial axis: a thin set of pixels, each the centre of a disc."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -15,7 +15,7 @@ from midrib.geometry.tracing import Trace, trace
 class Axis:
     points: Array  # (N, 2) rows and columns, in reading order
     radii: Array  # (N,) float32
-    regions: Array  # (N,) which region of a mask each pixel belongs to; all 0 without a mask
+    regions: Array  # (N,) the object that each pixel belongs to; all 0 until they are told apart
     table: Array  # (8, N) neighbours within a region
 
     @classmethod
@@ -23,10 +23,11 @@ class Axis:
         """From pixels in any order."""
         order = pixels.reading_order(points)
         points = points[order]
+        radii = radii[order].astype(float).round(2).astype(np.float32)  # as they are saved
         regions = None if regions is None else regions[order]
         table = pixels.neighbours(points, regions)
         regions = np.zeros(len(points), int) if regions is None else regions
-        return cls(points, radii[order].astype(np.float32), regions, table)
+        return cls(points, radii, regions, table)
 
     def only(self, keep: Mask) -> Self:
         table = pixels.subset(self.table, keep)
@@ -36,6 +37,11 @@ class Axis:
         thin = self.only(pixels.thin(self.table, present))
         nubs = pixels.nubs(thin.table)
         return thin.thinned(~nubs) if nubs.any() else thin
+
+    def numbered(self) -> Self:
+        """With each connected piece as a region, numbered from the top."""
+        _, firsts, pieces = np.unique(self.trace.pixel_pieces, True, True)
+        return replace(self, regions=firsts.argsort().argsort()[pieces])
 
     @cached_property
     def trace(self) -> Trace:

@@ -6,8 +6,8 @@ from midrib.arrays import Array
 
 # Wide enough to flatten a pixel staircase. The outer weights are negative so that a bend keeps
 # its length, which a plain average would cut.
-_REACH = 6
-_NARROW, _WIDE = (np.exp(-0.5 * (np.arange(-_REACH, _REACH + 1) / s) ** 2) for s in (2.0, 2.83))
+_REACH = 8
+_NARROW, _WIDE = (np.exp(-0.5 * (np.arange(-_REACH, _REACH + 1) / s) ** 2) for s in (2.5, 3.54))
 _WEIGHTS = 2 * _NARROW / _NARROW.sum() - _WIDE / _WIDE.sum()
 
 

@@ -98,3 +98,12 @@ def nubs(table: Array) -> Mask:
     """The pixels that `thin` leaves on the side of a line, where they would fake a junction."""
     linked = table < table.shape[1]
     return np.asarray(SIMPLE[BITS @ linked] & (linked.sum(axis=0) == 2))
+
+
+def euler_shares(table: Array) -> Array:
+    """Numbers, one for each pixel, whose sum over a piece is 1 less its holes."""
+    north_east, north, north_west, west = table[1:5] < table.shape[1]
+    # In reading order, a pixel starts a piece unless it joins those before it; each further
+    # separate run of earlier neighbours merges two pieces or closes a hole.
+    runs = np.where(north, 1, (west | north_west).astype(int) + north_east)
+    return np.asarray(1 - runs)

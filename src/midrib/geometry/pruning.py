@@ -1,4 +1,4 @@
-"""Removing spurs: branches that run from a junction to a free end."""
+"""Removing branches. A spur is one that runs from a junction to a free end."""
 
 from collections.abc import Callable
 
@@ -6,9 +6,11 @@ import numpy as np
 
 from midrib.arrays import Array, Mask
 from midrib.geometry.axis import Axis
+from midrib.geometry.tracing import join
 
 # Where the radius grows faster than this along the axis, the discs only fill a round cap.
-_CAP_SLOPE = 0.8
+# That finds the cap's centre to a few pixels; a gentler slope within that distance settles it.
+_CAPS = (0.8, np.inf), (0.6, 4)
 # A path in eight directions may stray 22.5 degrees from the true one, and seem longer for it.
 _STRAIGHT = 0.92
 
@@ -66,19 +68,36 @@ def trim_caps(axis: Axis) -> Axis:
     if not len(trace.ends):
         return axis
     points, radii = axis.points[trace.path], axis.radii[trace.path]
-    branch, place = trace.branch_of, np.arange(len(trace.path))
-    starts = trace.bounds[:-1]
+    branch, place, starts = trace.branch_of, np.arange(len(trace.path)), trace.bounds[:-1]
     limits = []
-    for side, (tips, nearest) in enumerate(
-        [(starts, np.minimum), (trace.bounds[1:] - 1, np.maximum)]
-    ):
-        cover = radii - _CAP_SLOPE * np.hypot(*(points - points[tips][branch]).T)
-        best = cover == np.maximum.reduceat(cover, starts)[branch]
-        centre = nearest.reduceat(np.where(best, place, (len(place), -1)[side]), starts)
-        limits.append(np.where(trace.degrees[trace.ends[:, side]] == 1, centre, tips))
-    first, last = limits[0], np.maximum(*limits)
+    for side, tips in enumerate([starts, trace.bounds[1:] - 1]):
+        free = trace.degrees[trace.ends[:, side]] == 1
+        for slope, within in _CAPS:
+            away = np.hypot(*(points - points[tips][branch]).T)
+            cover = np.where(away <= within, radii - slope * away, -np.inf)
+            best = cover == np.maximum.reduceat(cover, starts)[branch]
+            tips = np.where(free, np.maximum.reduceat(place * best, starts), tips)
+        limits.append(tips)
+    first, last = limits
+    # Ends that have met or crossed are the two sides of one disc.
+    met = (last - first < np.minimum(3, radii[first] / 2)) & (trace.degrees[trace.ends] == 1).all(
+        axis=1
+    )
+    last = np.where(met, first, last)
     cut = (place < first[branch]) | (place > last[branch])
     return _without(axis, cut) if cut.any() else axis
+
+
+def cut_weak_loops(axis: Axis, strength: Array, least: float) -> Axis:
+    """Remove the branches that are weak on average and hold nothing together."""
+    trace = axis.trace
+    means = np.add.reduceat(strength[trace.path], trace.bounds[:-1]) / np.diff(trace.bounds)
+    strongest_first = np.argsort(-means, kind="stable")
+    doomed = means < least
+    doomed[strongest_first] &= np.array(
+        join(len(trace.clumps), trace.ends[strongest_first])[1], bool
+    )
+    return _without(axis, doomed[trace.branch_of]) if doomed.any() else axis
 
 
 def _reaches(axis: Axis) -> Array:

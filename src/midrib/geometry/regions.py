@@ -12,8 +12,6 @@ from midrib.geometry import pixels
 from midrib.geometry.axis import Axis
 from midrib.geometry.medial import medial_axis
 
-MIN_SIZE = 5.0  # pixels: above what a ragged edge or a pinhole measures
-
 
 class Region(NamedTuple):
     """What the mask itself says of one connected object."""
@@ -26,10 +24,12 @@ class Region(NamedTuple):
 def axis_of_regions(labels: Array, min_size: float) -> tuple[Axis, list[Region]]:
     """The axis of a bool mask, or of an integer image whose background is 0.
 
-    Specks and holes less than `min_size` across go, and so do spurs that reach less far.
+    Specks that fit in a square of side `min_size` go, as do holes of less area and spurs that
+    reach less far.
     """
     height, width = labels.shape
     regions: list[Region] = []
+    ranks = []
     points, radii, owners = [np.zeros((0, 2), int)], [np.zeros(0)], [np.zeros(0, int)]
     for layer in _layers(labels):
         left, top, across, down = cv2.boundingRect(layer.view(np.uint8))
@@ -39,7 +39,7 @@ def axis_of_regions(labels: Array, min_size: float) -> tuple[Axis, list[Region]]
         mask = np.zeros((down + 2, across + 2), bool)
         mask[1:-1, 1:-1] = layer[box]
         if min_size > 1:
-            _fill_pinholes(mask, min_size, None if labels.dtype == bool else labels[box])
+            fill_pinholes(mask, min_size, None if labels.dtype == bool else labels[box])
         _, pieces, stats, _ = cv2.connectedComponentsWithStats(mask.view(np.uint8))
         axis = medial_axis(mask, min_size)
         piece = pixels.values_at(pieces, axis.points)
@@ -51,24 +51,33 @@ def axis_of_regions(labels: Array, min_size: float) -> tuple[Axis, list[Region]]
         for number, (x, y, w, h, area) in zip(found, stats[found].tolist(), strict=True):
             row, column = y + top - 1, x + left - 1
             # A piece's top row is never a filled hole, so it holds the label.
-            label = labels[row, column + (pieces[y, x : x + w] == number).argmax()]
+            first = column + (pieces[y, x : x + w] == number).argmax()
+            label = labels[row, first]
+            ranks.append((label, row, first))
             edge = row == 0 or column == 0 or row + h == height or column + w == width
             regions.append(Region(None if labels.dtype == bool else int(label), area, edge))
-    return Axis.of(*map(np.concatenate, (points, radii, owners))), regions
+    order = sorted(range(len(regions)), key=ranks.__getitem__)  # by label, then from the top
+    renumbered = np.argsort(order)[np.concatenate(owners)]
+    axis = Axis.of(np.concatenate(points), np.concatenate(radii), renumbered)
+    return axis, [regions[index] for index in order]
 
 
-def _fill_pinholes(mask: Mask, min_size: float, labels: Array | None) -> None:
+def fill_pinholes(mask: Mask, min_size: float, labels: Array | None = None) -> None:
+    """Those of less area than a square of that side; in place. Only `mask` has a blank rim."""
     outlines, nesting = cv2.findContours(
         mask.view(np.uint8), cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE
     )
-    for hole in np.flatnonzero(nesting[0, :, 3] >= 0):
-        x, y, w, h = cv2.boundingRect(outlines[hole])  # of the pixels around the hole
-        if max(w, h) - 2 < min_size:
-            filled = cv2.fillPoly(np.zeros((h, w), np.uint8), [outlines[hole] - (x, y)], (1,)) > 0
-            # A hole that holds another label stays: two objects never share a pixel.
-            inside = () if labels is None else labels[y - 1 : y + h - 1, x - 1 : x + w - 1][filled]
-            if len(set(inside) - {0}) <= 1:
-                mask[y : y + h, x : x + w] |= filled
+    for hole in np.flatnonzero(nesting[0, :, 3] >= 0) if outlines else ():
+        outline = outlines[hole]  # runs through the pixels around the hole
+        if cv2.contourArea(outline) - cv2.arcLength(outline, True) / 2 >= min_size**2:
+            continue
+        x, y, w, h = cv2.boundingRect(outline)
+        window = mask[y : y + h, x : x + w]
+        gap = (cv2.fillPoly(np.zeros((h, w), np.uint8), [outline - (x, y)], (1,)) > 0) & ~window
+        # A hole that holds another label stays: two objects never share a pixel.
+        taken = labels is not None and labels[y - 1 : y + h - 1, x - 1 : x + w - 1][gap].any()
+        if np.count_nonzero(gap) < min_size**2 and not taken:
+            window |= gap
 
 
 def _layers(labels: Array) -> Iterator[Mask]:

@@ -33,18 +33,7 @@ class Trace:
     @cached_property
     def node_pieces(self) -> Array:
         """The connected piece of each node, numbered from 0."""
-        leader = list(range(len(self.clumps)))
-
-        def find(node: int) -> int:
-            while leader[node] != node:
-                leader[node] = leader[leader[node]]
-                node = leader[node]
-            return node
-
-        for start, end in self.ends.tolist():
-            low, high = sorted((find(start), find(end)))
-            leader[high] = low
-        return np.unique([find(node) for node in leader], return_inverse=True)[1]
+        return np.unique(join(len(self.clumps), self.ends)[0], return_inverse=True)[1]
 
     @cached_property
     def pixel_pieces(self) -> Array:
@@ -54,6 +43,24 @@ class Trace:
         pieces[pixels] = np.repeat(self.node_pieces, [len(clump) for clump in self.clumps])
         pieces[self.path] = self.node_pieces[self.ends[self.branch_of, 0]]
         return pieces
+
+
+def join(nodes: int, edges: Array) -> tuple[list[int], list[bool]]:
+    """Add edges in order: the lowest node of each node's piece, and which edges closed a loop."""
+    leader = list(range(nodes))
+
+    def find(node: int) -> int:
+        while leader[node] != node:
+            leader[node] = leader[leader[node]]
+            node = leader[node]
+        return node
+
+    closing = []
+    for start, end in edges.tolist():
+        low, high = sorted((find(start), find(end)))
+        leader[high] = low
+        closing.append(low == high)
+    return [find(node) for node in range(nodes)], closing
 
 
 def trace(table: Array) -> Trace:
@@ -126,6 +133,7 @@ def _clumps(around: dict[int, list[int]]) -> tuple[list[list[int]], dict[int, in
                     if other not in node_of and len(around.get(other, ())) > 2:
                         node_of[other] = len(clumps)
                         clump.append(other)
-            clump.sort(key=lambda pixel: -len(around[pixel]))
+            inside = set(clump)
+            clump.sort(key=lambda pixel: -len(inside.intersection(around[pixel])))
         clumps.append(clump)
     return clumps, node_of

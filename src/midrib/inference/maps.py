@@ -22,11 +22,13 @@ class Maps:
     """A network's answer on its own grid. Radii are in pixels of the input."""
 
     shape: Shape  # of the input
+    working: Shape  # of the picture that the network saw
     strength: Array
     radius: Array
 
     def strength_at(self, shape: Shape) -> Array:
-        return np.asarray(images.resize(self.strength, shape).clip(0, 1))
+        resized = images.resize(self.strength, shape)  # cubic, so it can overshoot
+        return np.clip(resized, 0, 1, out=resized)
 
 
 def on_grid(height: float, width: float) -> Shape:
@@ -44,7 +46,7 @@ def predict(forward: Forward, image: Array, sizing: Sizing, size: float = 1) -> 
     tiled = sizing.tile and max(working) > sizing.tile
     strength, radius = _tiled(forward, resized, sizing.tile or 0) if tiled else forward(resized)
     radius *= math.sqrt(height * width / math.prod(working))
-    return Maps((height, width), strength, radius)
+    return Maps((height, width), working, strength, radius)
 
 
 def predict_thoroughly(forward: Forward, image: Array, sizing: Sizing) -> Maps:
@@ -59,7 +61,7 @@ def predict_thoroughly(forward: Forward, image: Array, sizing: Sizing) -> Maps:
     grid = views[-1].strength.shape
     strength = np.mean([view.strength_at(grid) for view in views], axis=0)
     radius = np.median([images.resize(view.radius, grid) for view in views], axis=0)
-    return Maps(views[0].shape, strength, radius)
+    return Maps(views[1].shape, views[1].working, strength, radius)
 
 
 def _tiled(forward: Forward, picture: Array, tile: int) -> tuple[Array, Array]:

@@ -41,7 +41,9 @@ class RidgeNetwork(Network):
         backbone = Dinov2(spec.backbone, spec.width)
         channels = [max(4, round(count * spec.width)) for count in spec.channels]
         self.backbone = backbone
-        self.stem = nn.ModuleList(_convolution(*pair, 2) for pair in pairwise([3, *channels[:0:-1]]))
+        self.stem = nn.ModuleList(
+            _convolution(*pair, 2) for pair in pairwise([3, *channels[:0:-1]])
+        )
         self.join = nn.Conv2d(backbone.channels, channels[0], 1)
         self.narrow = nn.ModuleList(nn.Conv2d(*pair, 1) for pair in pairwise(channels))
         self.refine = nn.ModuleList(Residual(count) for count in channels[:-1])

@@ -47,7 +47,9 @@ def emptied(image: Array, label: Label, rng: np.random.Generator) -> tuple[Array
         for top, left in rng.integers(0, np.subtract(label.shape, (height, width)) + 1, (20, 2)):
             if not covered[top : top + height, left : left + width].any():
                 return image[top : top + height, left : left + width], nothing
-    corners = rng.uniform(-60, 315, rng.choice([1, 3])) + rng.normal(0, rng.choice([0, 30]), (2, 2, 3))
+    corners = rng.uniform(-60, 315, rng.choice([1, 3])) + rng.normal(
+        0, rng.choice([0, 30]), (2, 2, 3)
+    )
     wash = cv2.resize(corners, (width, height))
     wash += rng.normal(0, rng.choice([0, 5, 60]), wash.shape)
     return wash.clip(0, 255).astype(np.uint8), nothing

@@ -92,7 +92,9 @@ class Feed:
         spec, size = self.recipe.augment, self.recipe.schedule.batch
         shares = np.array([np.interp(progress, (0, 1), part.shares) for part in self.parts]) + 1e-9
         part = self.parts[rng.choice(len(shares), p=shares / shares.sum())]
-        group = np.arange(len(part.train)) if spec.crop else part.groups[rng.integers(len(part.groups))]
+        group = (
+            np.arange(len(part.train)) if spec.crop else part.groups[rng.integers(len(part.groups))]
+        )
         chosen = rng.choice(group, size, replace=len(group) < size)
         if spec.crop:
             canvas = on_grid(spec.crop, spec.crop)

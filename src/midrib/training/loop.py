@@ -42,7 +42,12 @@ def make_accelerator() -> Accelerator:
 
 class Trainer:
     def __init__(
-        self, network: Network, plan: Plan, parts: Sequence[Part], run: Run, accelerator: Accelerator
+        self,
+        network: Network,
+        plan: Plan,
+        parts: Sequence[Part],
+        run: Run,
+        accelerator: Accelerator,
     ) -> None:
         self.plan, self.parts, self.run, self.accelerator = plan, parts, run, accelerator
         self.schedule = plan.recipe.schedule
@@ -74,7 +79,9 @@ class Trainer:
                 loss = self._step(batches, progress)
                 batches = upcoming
                 # Every process must see the same clock, loss and wish to stop.
-                loss, seconds, stopping = self._mean(loss, time.monotonic() - started, stop.is_set())
+                loss, seconds, stopping = self._mean(
+                    loss, time.monotonic() - started, stop.is_set()
+                )
                 losses.append(loss)
                 progress = self._progress(step, seconds)
                 history = list(self.state.history)

@@ -1,0 +1,3 @@
+from midrib.cli import main
+
+raise SystemExit(main())

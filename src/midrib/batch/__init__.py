@@ -1,0 +1,1 @@
+"""Running many pictures into a folder of results."""

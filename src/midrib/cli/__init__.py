@@ -1,0 +1,56 @@
+"""The `midrib` command. Each command imports what it needs, so that help comes at once."""
+
+import warnings
+from collections.abc import Sequence
+
+from cyclopts import App, CycloptsError, Parameter
+
+from midrib import __version__
+from midrib.cli import datasets, evaluate, models, pictures, serve, train
+from midrib.console import say
+from midrib.errors import MidribError, UsageError
+
+app = App(
+    "midrib",
+    help="Find the skeletons of the objects in a photograph, with their thickness.",
+    version=__version__,
+    help_format="markdown",
+    default_parameter=Parameter(negative=()),
+    result_action="return_value",
+    suppress_keyboard_interrupt=False,
+)
+_dataset = App("dataset", help="Make a training set from masks, or inspect one.")
+_dataset.command(datasets.build)
+_dataset.command(datasets.check)
+for _place, _command in enumerate(
+    (
+        pictures.demo,
+        pictures.detect,
+        pictures.skeletonize,
+        evaluate.evaluate,
+        train.train,
+        models.models,
+        serve.serve,
+    )
+):
+    app.command(_command, sort_key=_place)
+app.command(_dataset)
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Returns the exit status: 0 if all is done, 1 if something failed, 2 for wrong usage."""
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: say(f"warning: {message}")
+            return int(app(arguments, exit_on_error=False) or 0)
+    except CycloptsError:  # it has printed the reason
+        return 2
+    except (MidribError, OSError) as error:
+        say(f"error: {error}")
+        return 2 if isinstance(error, UsageError) else 1
+    except MemoryError:
+        say("error: out of memory")
+        return 1
+    except KeyboardInterrupt as interrupt:
+        say(str(interrupt) or "interrupted")
+        return 130

@@ -1,0 +1,76 @@
+"""`midrib evaluate`."""
+
+from json import dumps
+from pathlib import Path
+from typing import Annotated, Literal
+
+from cyclopts import Parameter
+
+from midrib.cli.options import Workers
+from midrib.console import cell, say, table
+from midrib.errors import UsageError
+
+_WORKERS = Workers()
+
+
+def evaluate(
+    dataset: Path,
+    /,
+    *,
+    split: str = "test",
+    model: list[str] | None = None,
+    maps: list[Path] | None = None,
+    tolerance: str | None = None,
+    nms: Annotated[bool, Parameter(negative="--no-nms")] = True,
+    matching: Literal["one-to-one", "nearest"] = "one-to-one",
+    thorough: bool = False,
+    json: bool = False,
+    report: Path | None = None,
+    published: list[Path] | None = None,
+    workers: Workers = _WORKERS,
+) -> None:
+    """Score models, or any method's soft maps, against a dataset's labels.
+
+    Args:
+        dataset: Its folder.
+        split: The part to score on, or `all`.
+        model: A bundled model or a model folder; repeat for several. With no maps, `default`.
+        maps: A folder with a soft map for each picture, of the same name; repeat for several.
+        tolerance: Such as 3px or 1%. By default the dataset's own, or 1% of the diagonal.
+        nms: Thin the maps to their crests first. Turn it off for maps that are thin already.
+        matching: `nearest` lets many pixels match one, which gives higher, incomparable scores.
+        thorough: Run the models as `detect --thorough` does.
+        json: Print JSON in place of a table.
+        report: A folder for an HTML report, with its figures and tables.
+        published: Curves to lay over the report's: files, or folders of them.
+    """
+    from midrib.datasets import open_dataset
+    from midrib.evaluation.evaluate import MapFolder, Method, Model, score_method, settings_for
+
+    if published and not report:
+        raise UsageError("--published needs --report")
+    opened = open_dataset(dataset)
+    settings = settings_for(opened, tolerance, nms, matching)
+    methods: list[Method] = [
+        Model(name, thorough) for name in model or ([] if maps else ["default"])
+    ]
+    methods += map(MapFolder, maps or [])
+    for method in methods:  # fail before the first long wait
+        method.sources(opened.split(split))
+    if report:
+        from midrib.evaluation.published import read_curves
+        from midrib.evaluation.report import write_report
+
+        curves = read_curves(published or [])
+    scores = [score_method(method, opened, split, settings, workers.pool()) for method in methods]
+    summaries = [score.summary() for score in scores]
+    if json:
+        print(dumps(summaries, indent=1))
+    else:
+        keys = [key for key in summaries[0] if any(each[key] is not None for each in summaries)]
+        print(table([keys, *([cell(each[key]) for key in keys] for each in summaries)]))
+    if report:
+        page = write_report(
+            report, opened, split, settings, list(zip(methods, scores, strict=True)), curves
+        )
+        say(f"report: {page}")

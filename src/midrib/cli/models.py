@@ -1,0 +1,20 @@
+"""`midrib models`."""
+
+from midrib.console import table
+
+
+def models() -> None:
+    """List the bundled models and recipes."""
+    from midrib import recipe
+    from midrib.inference.card import bundled_names, locate, read_card
+
+    rows = [["model", "size", "test F", "trained on"]]
+    for name in bundled_names():
+        folder = locate(name)
+        card = read_card(folder)
+        megabytes = sum(path.stat().st_size for path in folder.iterdir()) / 1e6
+        scores = [f"{each.f:.3f} {each.dataset}" for each in card.scores if each.split == "test"]
+        data = [f"{each.name} ({each.images})" for each in card.training_data]
+        rows.append([name, f"{megabytes:.1f} MB", ", ".join(scores), ", ".join(data)])
+    recipes = [[name, recipe.load_recipe(name).description] for name in recipe.names()]
+    print(table(rows), table([["recipe", "network"], *recipes]), sep="\n\n")

@@ -1,0 +1,131 @@
+"""Looking a dataset over before it is trained on."""
+
+from dataclasses import dataclass, field
+
+import cv2
+import numpy as np
+
+from midrib import drawing, images
+from midrib.arrays import Array
+from midrib.console import table
+from midrib.datasets.dataset import Dataset, Pair
+from midrib.errors import MidribError
+from midrib.geometry import discs
+from midrib.parallel import Pool
+
+_PERCENTILES = (0, 5, 25, 50, 75, 95, 100)
+_RADIUS_BINS = 40_000  # tenths of a pixel
+_THUMBNAIL = 32
+_SAME_SHADES = 2.5  # mean difference of two thumbnails of one picture, saved or sized otherwise
+_SHEET_CELL, _SHEET_COLUMNS, _SHEET_PICTURES = 300, 6, 24
+
+
+@dataclass
+class Findings:
+    dataset: Dataset
+    readable: list[Pair] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    radius_counts: Array = field(default_factory=lambda: np.zeros(_RADIUS_BINS, int))
+
+    def __str__(self) -> str:
+        lines = [f"{name}: {len(pairs)} pictures" for name, pairs in self.dataset.splits.items()]
+        lines.append(f"tolerance: {self.dataset.tolerance}")
+        if total := self.radius_counts.sum():
+            ranks = np.maximum(np.array(_PERCENTILES) / 100 * total, 1)
+            radii = np.searchsorted(self.radius_counts.cumsum(), ranks) / 10
+            rows = ["percentile", *map(str, _PERCENTILES)], ["radius, px", *map(str, radii)]
+            lines.append(table(list(rows)))
+        lines += [f"note: {note}" for note in self.notes]
+        lines += [f"problem: {problem}" for problem in self.problems] or ["no problems"]
+        return "\n".join(lines)
+
+
+def check_dataset(dataset: Dataset, pool: Pool) -> Findings:
+    findings = Findings(dataset)
+    placed = [(split, pair) for split, pairs in dataset.splits.items() for pair in pairs]
+    results = pool.map(_inspect, [pair for _, pair in placed], "checking")
+    places, thumbnails, unsized, pixels = [], [], [], 0
+    for (split, pair), result in zip(placed, results, strict=True):
+        if isinstance(result, MidribError):
+            findings.problems.append(str(result))
+            continue
+        count, radii, thumbnail = result
+        pixels += count
+        findings.readable.append(pair)
+        places.append(split)
+        thumbnails.append(thumbnail)
+        if not count:
+            findings.notes.append(f"{pair.label_path}: has no skeleton pixels")
+        elif radii is None:
+            unsized.append(pair)
+        else:
+            np.add.at(
+                findings.radius_counts,
+                np.rint(10 * radii).astype(int).clip(max=_RADIUS_BINS - 1),
+                1,
+            )
+    if unsized:
+        findings.notes.append(
+            f"{len(unsized)} labels have no radii, such as {unsized[0].label_path}"
+        )
+    if not pixels:
+        findings.problems.append(f"{dataset.folder}: has no skeleton pixels")
+    for one, other in _duplicates(thumbnails):
+        if places[one] != places[other]:
+            first, second = (
+                f"{findings.readable[k].image_path} ({places[k]})" for k in (one, other)
+            )
+            findings.problems.append(f"{first} and {second}: are the same picture")
+    return findings
+
+
+def contact_sheet(pairs: list[Pair]) -> bytes:
+    """Evenly spaced pictures with their skeletons, and in green the outline of their discs."""
+    chosen = pairs[:: max(1, len(pairs) // _SHEET_PICTURES)][:_SHEET_PICTURES]
+    rows = max(1, -(-len(chosen) // _SHEET_COLUMNS))
+    sheet = np.zeros((rows * _SHEET_CELL, _SHEET_COLUMNS * _SHEET_CELL, 3), np.uint8)
+    for place, pair in enumerate(chosen):
+        image, label = pair.read()
+        small = drawing.shrunk(image, _SHEET_CELL - 4).copy()
+        height, width = small.shape[:2]
+        factor = max(height, width) / max(label.shape)
+        points = (label.points * factor).astype(int).clip(0, (height - 1, width - 1))
+        if label.radii is not None:
+            covered = discs.union((height, width), points, label.radii * factor).view(np.uint8)
+            outlines = cv2.findContours(covered, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]
+            cv2.drawContours(small, outlines, -1, (0, 255, 0))
+        small[tuple(points.T)] = 255, 255, 0
+        drawing.draw_text(small, pair.name[-36:], np.zeros(2))
+        top, left = np.array(divmod(place, _SHEET_COLUMNS)) * _SHEET_CELL
+        sheet[top : top + height, left : left + width] = small
+    return images.encode_png(sheet)
+
+
+def _inspect(pair: Pair) -> tuple[int, Array | None, Array]:
+    image, label = pair.read()
+    grey = cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)
+    return (
+        len(label.points),
+        label.radii,
+        cv2.resize(grey, (_THUMBNAIL,) * 2, interpolation=cv2.INTER_AREA),
+    )
+
+
+def _duplicates(thumbnails: list[Array]) -> list[tuple[int, int]]:
+    """Each picture against its nearest few in a coarse summary, so that time stays in step."""
+    from scipy.spatial import KDTree
+
+    if len(thumbnails) < 2:
+        return []
+    summaries = np.array([images.resize(each, (4, 4)).ravel() for each in thumbnails], float)
+    nearest = KDTree(summaries).query(summaries, 8, distance_upper_bound=4 * _SAME_SHADES)[1]
+    return [
+        (one, other)
+        for one, others in enumerate(nearest.tolist())
+        for other in others
+        if one < other < len(thumbnails)
+        # Pictures of fine detail on a plain ground differ little, so the bar drops with contrast.
+        and cv2.absdiff(thumbnails[one], thumbnails[other]).mean()
+        <= min(_SAME_SHADES, thumbnails[one].std() / 20)
+    ]

@@ -1,0 +1,75 @@
+"""Drawing on RGB arrays, in place, at a size that suits the picture."""
+
+import cv2
+import numpy as np
+
+from midrib import images
+from midrib.arrays import Array
+
+Colour = tuple[int, int, int]
+_WHITE, _BLACK = (255, 255, 255), (0, 0, 0)
+# Turbo without its dark ends, which a photograph would swallow.
+_PALETTE = cv2.applyColorMap(np.arange(30, 231, dtype=np.uint8), cv2.COLORMAP_TURBO)[:, 0, ::-1]
+_LEGEND_ROOM = 150  # pixels; a narrower picture gets no legend
+_CROWDED = 0.15  # the share of the picture that lines may cover before they get thinner
+
+
+def width_colours(widths: Array, lowest: float, highest: float) -> Array:
+    along = (widths - lowest) / (highest - lowest or 1)
+    return np.asarray(_PALETTE[np.rint(along * (len(_PALETTE) - 1)).astype(int)])
+
+
+def draw_widths(canvas: Array, points: Array, widths: Array, units: str) -> None:
+    """Points coloured from thin (blue) to thick (red), and a legend."""
+    if not len(points):
+        return
+    low, high = float(widths.min()), float(widths.max())
+    if canvas.shape[1] >= _LEGEND_ROOM and canvas.shape[0] >= _LEGEND_ROOM / 3:
+        _legend(
+            canvas,
+            f"{low:.3g} - {high:.3g} {units}" if high < 1e3 else f"{low:.0f} - {high:.0f} {units}",
+        )
+    draw_points(canvas, points, width_colours(widths, low, high))
+
+
+def draw_points(canvas: Array, points: Array, colours: Array | Colour) -> None:
+    """With a dark rim, so that they show on any background."""
+    room = _CROWDED * canvas.shape[0] * canvas.shape[1] / max(len(points), 1)
+    radius = min(max(1, max(canvas.shape) / 500), room / 4)
+    for reach, colour in (radius + 1, _BLACK), (radius, colours):
+        span = int(reach)
+        for offset in np.argwhere(np.ones((2 * span + 1,) * 2)) - span:
+            if np.hypot(*offset) <= reach:
+                rows, columns = (points + offset).clip(0, np.array(canvas.shape[:2]) - 1).T
+                canvas[rows, columns] = colour
+
+
+def draw_text(canvas: Array, text: str, point: Array) -> None:
+    """Beside a row and column, and inside the picture."""
+    scale = _text_scale(canvas)
+    weight = max(1, round(1.5 * scale))
+    (across, down), _ = cv2.getTextSize(text, cv2.FONT_HERSHEY_SIMPLEX, scale, weight)
+    x = max(min(int(point[1]) + down // 2, canvas.shape[1] - across - 1), 0)
+    y = max(int(point[0]) - down // 2, down + 1)
+    shadows = [(_BLACK, (x + dx * weight, y + dy * weight)) for dx in (-1, 1) for dy in (-1, 1)]
+    for colour, at in (*shadows, (_WHITE, (x, y))):
+        cv2.putText(canvas, text, at, cv2.FONT_HERSHEY_SIMPLEX, scale, colour, weight, cv2.LINE_AA)
+
+
+def shrunk(picture: Array, longest: int) -> Array:
+    factor = min(1, longest / max(picture.shape[:2]))
+    height, width = (max(1, round(side * factor)) for side in picture.shape[:2])
+    return images.resize(picture, (height, width))
+
+
+def _text_scale(canvas: Array) -> float:
+    return float(max(0.35, min(canvas.shape[:2]) / 1200))
+
+
+def _legend(canvas: Array, text: str) -> None:
+    unit = round(10 * _text_scale(canvas))
+    bottom = canvas.shape[0] - unit
+    canvas[bottom - 2 * unit : bottom, unit : 11 * unit] = width_colours(
+        np.arange(10 * unit), 0, 10 * unit
+    )
+    draw_text(canvas, text, np.array([bottom + unit, 11 * unit]))

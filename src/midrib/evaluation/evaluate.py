@@ -1,0 +1,181 @@
+"""Scoring a model, or any method's folder of maps, on a dataset."""
+
+import math
+import warnings
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, get_args
+
+import numpy as np
+
+from midrib import images
+from midrib.arrays import Array, Shape
+from midrib.datasets import Dataset, Pair, open_dataset
+from midrib.datasets.dataset import require_shape
+from midrib.errors import DatasetError, UsageError
+from midrib.evaluation.matching import Matching, Protocol, candidates, thinned
+from midrib.evaluation.scores import ImageScore, Score, score_answer, score_map
+from midrib.files import PathLike, printable
+from midrib.inference import card as cards
+from midrib.parallel import Pool
+from midrib.tolerance import Tolerance
+
+if TYPE_CHECKING:
+    from midrib.inference.detector import Detector
+
+_MAP_ENDINGS = (".strength", "")  # what may stand between a picture's name and the extension
+
+
+@dataclass(frozen=True)
+class Settings:
+    tolerance: Tolerance
+    nms: bool = True
+    matching: Matching = "one-to-one"
+
+    def protocol(self, shape: Shape) -> Protocol:
+        return Protocol(self.tolerance.pixels(shape), self.nms, self.matching)
+
+
+@dataclass(frozen=True)
+class Model:
+    """A method that midrib runs."""
+
+    model: PathLike
+    thorough: bool = False
+
+    @property
+    def name(self) -> str:
+        return printable(Path(self.model).name) + " (thorough)" * self.thorough
+
+    def sources(self, pairs: list[Pair]) -> list[Path]:
+        return [cards.locate(self.model)] * len(pairs)
+
+    def skeleton(self, pair: Pair, source: Path, *_: object) -> tuple[Array, Array | None]:
+        """Points and radii to show, as users get them."""
+        axis = self._detector(source)(pair.image_path, thorough=self.thorough).axis
+        return axis.points, axis.radii
+
+    def score(self, pair: Pair, source: Path, settings: Settings) -> ImageScore:
+        image, label = pair.read()
+        detector = self._detector(source)
+        maps = detector.maps(image, thorough=self.thorough)
+        axis = detector.decode(maps).axis
+        return score_answer(pair.name, maps, axis, label, settings.protocol(label.shape))
+
+    @staticmethod
+    def _detector(source: Path) -> "Detector":
+        from midrib.inference.detector import load  # scoring maps needs no ONNX Runtime
+
+        return load(source)
+
+
+@dataclass(frozen=True)
+class MapFolder:
+    """A method that has left a picture of its soft map for each image."""
+
+    folder: Path
+
+    @property
+    def name(self) -> str:
+        return printable(self.folder.resolve().name)
+
+    def sources(self, pairs: list[Pair]) -> list[Path]:
+        if not self.folder.is_dir():
+            raise DatasetError(f"{self.folder}: no such folder")
+        by_name: dict[str, list[Path]] = defaultdict(list)
+        for path in images.pictures_under(self.folder):
+            relative = path.relative_to(self.folder).with_suffix("")
+            for key in {relative.as_posix(), relative.name}:
+                by_name[key].append(path.absolute())
+        found, missing = [], []
+        for pair in pairs:
+            names = (
+                name + end for name in (pair.name, Path(pair.name).name) for end in _MAP_ENDINGS
+            )
+            paths = next((by_name[name] for name in names if name in by_name), [])
+            if len(paths) > 1:
+                raise DatasetError(
+                    f"{paths[0]} and {paths[1]}: both could be the map of {pair.name}"
+                )
+            found += paths
+            missing += [pair.name] * (not paths)
+        if missing:
+            more = f" and {len(missing) - 1} more" * (len(missing) > 1)
+            raise DatasetError(f"{self.folder}: has no map for {missing[0]}{more}")
+        return found
+
+    def skeleton(
+        self, pair: Pair, source: Path, settings: Settings, threshold: float
+    ) -> tuple[Array, Array | None]:
+        """The points that the scorer sees at a threshold. A map has no radii."""
+        points, values = candidates(self._strength(pair, source), pair.read_label(), settings.nms)
+        return points[thinned(points, values[:, None] >= threshold)[:, 0]], None
+
+    def _strength(self, pair: Pair, source: Path) -> Array:
+        values = images.split_alpha(images.read_values(source))[0]
+        require_shape(source, values.shape[:2], pair.image_path, images.shape_of(pair.image_path))
+        shades = values.mean(axis=2, dtype=np.float32).clip(0)
+        return np.asarray(shades / np.float32(images.full_scale(values)))
+
+    def score(self, pair: Pair, source: Path, settings: Settings) -> ImageScore:
+        label, strength = pair.read_label(), self._strength(pair, source)
+        counts = score_map(strength, label, settings.protocol(label.shape))
+        bright = float(np.mean(strength > strength.max() / 2)) > 0.5
+        return ImageScore(pair.name, math.prod(label.shape), counts, looks_inverted=bright)
+
+
+Method = Model | MapFolder
+
+
+def evaluate(
+    dataset: PathLike,
+    model: PathLike | None = None,
+    *,
+    maps: PathLike | None = None,
+    split: str = "test",
+    tolerance: str | float | None = None,
+    nms: bool = True,
+    matching: Matching = "one-to-one",
+    thorough: bool = False,
+    workers: int | None = None,
+    scheduler: str | None = None,
+) -> Score:
+    """Score a model (`default` if none is named), or a folder of soft maps, on a dataset.
+
+    The options are those of `midrib evaluate`.
+    """
+    if model is not None and maps is not None:
+        raise UsageError("give a model or a folder of maps, not both")
+    method = Model(model or "default", thorough) if maps is None else MapFolder(Path(maps))
+    opened = open_dataset(dataset)
+    settings = settings_for(opened, tolerance, nms, matching)
+    return score_method(method, opened, split, settings, Pool(workers, scheduler))
+
+
+def settings_for(
+    dataset: Dataset, tolerance: str | float | None, nms: bool, matching: Matching
+) -> Settings:
+    if matching not in get_args(Matching):
+        raise UsageError(f"matching must be one of {', '.join(get_args(Matching))}")
+    chosen = dataset.tolerance if tolerance is None else Tolerance.parse(tolerance)
+    return Settings(chosen, nms, matching)
+
+
+def score_method(
+    method: Method, dataset: Dataset, split: str, settings: Settings, pool: Pool
+) -> Score:
+    pairs = dataset.split(split)
+    jobs = list(zip(pairs, method.sources(pairs), strict=True))
+    work = partial(_score_one, method=method, settings=settings)
+    shared = [pairs[0].label_path.parent, jobs[0][1]]
+    scores = list(pool.map_or_raise(work, jobs, method.name, shared))
+    if np.mean([score.looks_inverted for score in scores]) > 0.5:
+        message = f"{method.name}: most maps are mostly bright, so they look inverted"
+        warnings.warn(f"{message}; a skeleton should be light on black", stacklevel=3)
+    return Score(method.name, scores, str(settings.tolerance), settings.matching)
+
+
+def _score_one(job: tuple[Pair, Path], method: Method, settings: Settings) -> ImageScore:
+    return method.score(*job, settings)

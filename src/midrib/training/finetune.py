@@ -1,0 +1,55 @@
+"""A recipe that adapts a trained model to new data, at a size that suits the data's radii."""
+
+import math
+from collections.abc import Sequence
+from itertools import islice
+
+import numpy as np
+
+from midrib.datasets import Dataset, Label
+from midrib.datasets.splits import shuffled
+from midrib.errors import DatasetError
+from midrib.recipe import GRID, Recipe, RidgeSpec, read_schedule
+
+_SURVEYED = 64  # labels of each dataset
+_LEAST_RADIUS = 1.5  # working pixels, which most of a skeleton must keep to be seen at all
+_TYPICAL_RADIUS = 3.0  # working pixels that a thin structure's median radius is scaled to
+_LARGEST_SCALE = 2.0
+_CROP_RADII, _CROP_RANGE = 16, (224, 448)  # a crop's side, in thick radii and in pixels
+
+
+def survey(datasets: Sequence[Dataset]) -> list[Label]:
+    """A sample of the training labels. Stops if a dataset has no skeleton at all."""
+    labels = []
+    for dataset in datasets:
+        pairs = {pair.name: pair for pair in dataset.split("train")}
+        every = (pairs[name].read_label() for name in shuffled(list(pairs), seed=0))
+        found = list(islice((label for label in every if len(label.points)), _SURVEYED))
+        if not found:
+            raise DatasetError(f"{dataset.folder}: its training labels have no skeleton pixels")
+        labels += found
+    return labels
+
+
+def fine_tuning_recipe(base: Recipe, labels: Sequence[Label]) -> Recipe:
+    settings = base.model_dump() | read_schedule("fine-tune")
+    settings["description"] = f"Fine-tuned from: {base.description}"
+    if not isinstance(base.network, RidgeSpec):  # it has no new decoder that needs a high rate
+        settings["schedule"] |= {"rate": 1e-4, "backbone_rate": 0.5}
+    sized = [(label.radii, label.shape) for label in labels if label.radii is not None]
+    if sized:
+        seen = np.concatenate([radii * base.sizing.factor(*shape) for radii, shape in sized])
+        if (
+            base.sizing.tile
+            or np.percentile(seen, 25) < _LEAST_RADIUS
+            or np.median(seen) < _TYPICAL_RADIUS
+        ):
+            thin, typical, thick = np.percentile(
+                np.concatenate([r for r, _ in sized]), [25, 50, 95]
+            )
+            scale = min(max(_TYPICAL_RADIUS / typical, _LEAST_RADIUS / thin), _LARGEST_SCALE)
+            crop = GRID * math.ceil(np.clip(_CROP_RADII * thick * scale, *_CROP_RANGE) / GRID)
+            settings["sizing"] = {"scale": round(scale, 3), "tile": 2 * crop}
+            # What is this thin is seen from above, so it has no upright.
+            settings["augment"] |= {"crop": crop, "quarter_turns": True}
+    return Recipe.model_validate(settings)

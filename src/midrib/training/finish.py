@@ -1,0 +1,117 @@
+"""The end of a run: its best weights become a model folder, with a tuned threshold."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from midrib import files
+from midrib.errors import TrainingError
+from midrib.evaluation.scores import Score, count_axis, precision_recall_f, score_answer
+from midrib.inference import card as cards
+from midrib.inference import weights
+from midrib.inference.card import Card, Result, TrainingData
+from midrib.inference.decoding import decode
+from midrib.inference.maps import Forward
+from midrib.inference.runtime import Runtime
+from midrib.nn import export
+from midrib.nn.build import build_network, run_network
+from midrib.nn.network import Network
+from midrib.recipe import GRID, Decoding, Recipe
+from midrib.training import validation
+from midrib.training.data import Part
+from midrib.training.run import Plan, Run, read_tensors
+
+_THRESHOLDS = (0.2, 0.3, 0.35, 0.4, 0.45, 0.5, 0.6, 0.7, 0.8, 0.85, 0.9, 0.95)
+# Without VNNI, a CPU adds pairs of 8-bit products in 16 bits. Weights of 7 bits cannot overflow.
+_SAFE_INTEGER_BITS = 7
+_INTEGER_LOSS = 0.002  # of validation F, which the faster integer products may cost
+
+
+def finish(run: Run, plan: Plan, parts: Sequence[Part], steps: int) -> Card:
+    recipe = plan.recipe
+    network = build_network(recipe.network, pretrained=False)
+    network.load_state_dict(read_tensors(run.best_file)[0])
+    forward, integers = _export(network, recipe, parts, run.folder)
+    answers = [
+        (part, share, list(validation.answers(forward, recipe.sizing, part)))
+        for part, share in validation.weighted(parts)
+    ]
+
+    def skeleton_f(settings: Decoding) -> float:
+        total = 0.0
+        for _, share, each in answers:
+            counts = [count_axis(decode(maps, settings), *truth) for maps, *truth in each]
+            total += share * float(precision_recall_f(np.sum(counts, axis=0))[2])
+        return total
+
+    candidates = [recipe.decoding.model_copy(update={"threshold": t}) for t in _THRESHOLDS]
+    decoding = max(candidates, key=skeleton_f)
+    scores = []
+    for part, _, each in answers:
+        scored = [score_answer("", maps, decode(maps, decoding), *truth) for maps, *truth in each]
+        score = Score("", scored, str(part.dataset.tolerance))
+        scores.append(result_of(score, part.dataset.name, "validation"))
+    card = Card(
+        recipe=recipe.model_copy(update={"decoding": decoding}),
+        integer_matrices=integers,
+        base=plan.base and Path(plan.base).name,
+        training_data=[
+            TrainingData(
+                name=p.dataset.name, images=len(p.train), validation_images=len(p.validation)
+            )
+            for p in parts
+        ],
+        steps=steps,
+        seed=plan.seed,
+        scores=scores,
+    )
+    files.write(run.folder / cards.CARD, card.model_dump_json(indent=1))
+    return card
+
+
+def result_of(score: Score, dataset: str, split: str) -> Result:
+    figures = {name: getattr(score, name) for name in ("f", "skeleton_f", "radius_error")}
+    rounded = {name: value and round(value, 4) for name, value in figures.items()}
+    return Result(
+        dataset=dataset, split=split, images=score.images, tolerance=score.tolerance, **rounded
+    )
+
+
+def _export(
+    network: Network, recipe: Recipe, parts: Sequence[Part], folder: Path
+) -> tuple[Forward, list[str]]:
+    """Write the weights and graphs. Returns what a CPU will run, and its integer matrices."""
+    stored = weights.pack(export.weights_of(network), recipe.weight_bits)
+    floats = weights.unpack(stored)
+    export.set_weights(network, floats)
+    traced = export.trace_graph(network)
+    graph = export.serialise(traced, floats)
+    exact = Runtime(graph, floats)
+    _require_agreement(exact, network)
+    files.write(folder / cards.WEIGHTS, weights.encode(stored, recipe.weight_bits))
+    files.write(folder / cards.GRAPH, graph)
+
+    integers = export.matrices(traced, stored) if recipe.weight_bits <= _SAFE_INTEGER_BITS else []
+    if integers:
+        mixed = weights.unpack(stored, integers)
+        graph = export.serialise(traced, mixed, integers)
+        quick = Runtime(graph, mixed)
+        f_exact, f_quick = (
+            validation.validation_f(f, recipe.sizing, parts) for f in (exact, quick)
+        )
+        if f_quick >= f_exact - _INTEGER_LOSS:
+            files.write(folder / cards.INTEGER_GRAPH, graph)
+            return quick, integers
+    return exact, []
+
+
+def _require_agreement(exported: Forward, network: Network) -> None:
+    for rows, columns in (1, 3), (7, 5):
+        picture = np.random.default_rng(0).integers(
+            0, 256, (GRID * rows, GRID * columns, 3), np.uint8
+        )
+        for ours, theirs in zip(exported(picture), run_network(network, picture), strict=True):
+            # A pixel on the line between two scale classes may fall either way.
+            if np.isclose(ours, theirs, rtol=0.01, atol=0.002).mean() < 0.99:
+                raise TrainingError("the exported model does not agree with the trained network")

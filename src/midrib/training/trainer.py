@@ -1,0 +1,176 @@
+"""`train`: from datasets and a recipe to a model folder."""
+
+import os
+import time
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import torch
+from pydantic import ValidationError
+
+from midrib.console import say
+from midrib.datasets import Dataset, open_dataset
+from midrib.errors import TrainingError, UsageError
+from midrib.files import PathLike, explain, is_vacant
+from midrib.inference import card as cards
+from midrib.inference import weights
+from midrib.inference.card import Card
+from midrib.nn import export
+from midrib.nn.build import build_network, run_network
+from midrib.nn.network import Network
+from midrib.recipe import ScaleSpec, load_recipe
+from midrib.training.data import hold_out
+from midrib.training.finetune import fine_tuning_recipe, survey
+from midrib.training.finish import finish
+from midrib.training.loop import Trainer, make_accelerator
+from midrib.training.run import Measure, Plan, Run
+from midrib.training.validation import validation_f, weighted
+
+
+class Outcome(NamedTuple):
+    card: Card
+    f_before: float | None  # on the validation pictures, of the model that it started from
+    f_after: float
+
+
+def train(
+    datasets: PathLike | Sequence[PathLike],
+    output: PathLike,
+    *,
+    recipe: PathLike | None = None,
+    schedule: str | None = None,
+    base: PathLike | None = None,
+    steps: int | None = None,
+    minutes: float | None = None,
+    seed: int | None = None,
+    resume: bool = False,
+) -> Outcome | None:
+    """Train a model into the folder `output`. The options are those of `midrib train`.
+
+    Returns the model's card with the validation F before and after; None in all but the first of
+    several processes.
+    """
+    began = time.monotonic()
+    paths = [datasets] if isinstance(datasets, str | os.PathLike) else datasets
+    opened = [open_dataset(path) for path in paths]
+    run = Run(Path(output))
+    if steps is not None and minutes is not None:
+        raise UsageError("give --steps or --minutes, not both")
+    if resume:
+        plan = run.read_plan()
+        _require_same(plan, opened, recipe, schedule, base, seed)
+    elif not is_vacant(run.folder):
+        raise TrainingError(f"{output}: exists already; name a new folder, or go on with --resume")
+    else:
+        plan = _new_plan(opened, recipe, schedule, base, seed)
+    plan = _budgeted(plan, steps, minutes)
+
+    accelerator = make_accelerator()
+    per_step = plan.recipe.schedule.batch * plan.recipe.schedule.accumulate
+    if accelerator.num_processes > per_step:
+        raise UsageError(f"a step has {per_step} pictures, too few for each process to get one")
+    parts = [hold_out(dataset, plan.recipe.schedule) for dataset in opened]
+    restoring = resume and run.checkpoint_file.exists()
+    torch.manual_seed(plan.seed)
+    network = _network(plan, fresh=not restoring)
+    trainer = Trainer(network, plan, parts, run, accelerator)
+    if restoring:
+        trainer.restore()
+    accelerator.wait_for_everyone()  # so that no process mistakes this run's folder for another's
+    if accelerator.is_main_process:
+        run.write_plan(plan)
+        if resume:
+            say(f"resumed at step {trainer.state.step}")
+        if plan.base and not restoring:
+            sizing = cards.read_card(cards.locate(plan.base)).recipe.sizing
+            f = validation_f(partial(run_network, network), sizing, parts)
+            trainer.state.history.append(Measure(step=0, seconds=0, validation_f=f))
+    trainer.train(spent=0 if restoring else time.monotonic() - began)
+    accelerator.end_training()
+    if not accelerator.is_main_process:
+        return None
+    card = finish(run, plan, parts, trainer.state.step)
+    first = trainer.state.history[0]
+    after = sum(
+        share * score.f for (_, share), score in zip(weighted(parts), card.scores, strict=True)
+    )
+    return Outcome(card, None if first.step else first.validation_f, after)
+
+
+def _new_plan(
+    datasets: list[Dataset],
+    recipe: PathLike | None,
+    schedule: str | None,
+    base: PathLike | None,
+    seed: int | None,
+) -> Plan:
+    if recipe is None:
+        if schedule:
+            raise UsageError("--schedule changes a recipe, so it needs --recipe")
+        base = base or "default"
+    chosen = load_recipe(recipe, schedule) if recipe else None
+    inherited = cards.read_card(cards.locate(base)).recipe if base else None
+    labels = survey(datasets)
+    if chosen is None:
+        assert inherited
+        chosen = fine_tuning_recipe(inherited, labels)
+    if isinstance(chosen.network, ScaleSpec) and all(label.radii is None for label in labels):
+        raise TrainingError("this network sorts pixels by scale, and these labels have no radii")
+    return Plan.model_construct(
+        recipe=chosen, datasets=_places(datasets), base=base and _place_of(base), seed=seed or 0
+    )
+
+
+def _require_same(
+    plan: Plan,
+    datasets: list[Dataset],
+    recipe: PathLike | None,
+    schedule: str | None,
+    base: PathLike | None,
+    seed: int | None,
+) -> None:
+    """A run may be resumed with the command that began it, or with less of it."""
+    steps = plan.recipe.schedule.steps
+    given: dict[str, tuple[Any, Any]] = {
+        # By name, so that a run can move to another machine.
+        "datasets": ([each.name for each in datasets], [Path(each).name for each in plan.datasets]),
+        "recipe": (recipe and load_recipe(recipe, schedule).with_steps(steps), plan.recipe),
+        "base model": (base and _place_of(base), plan.base),
+        "seed": (seed, plan.seed),
+    }
+    for name, (now, before) in given.items():
+        if now is not None and now != before:
+            raise UsageError(f"this run began with another choice of {name}; see its run.json")
+
+
+def _budgeted(plan: Plan, steps: int | None, minutes: float | None) -> Plan:
+    settings = plan.model_dump()
+    if steps is not None:
+        settings["recipe"]["schedule"]["steps"] = steps
+    if steps is not None or minutes is not None:
+        settings["minutes"] = minutes
+    try:
+        return Plan.model_validate(settings)
+    except ValidationError as error:
+        raise UsageError(explain(error)) from error
+
+
+def _network(plan: Plan, fresh: bool) -> Network:
+    network = build_network(plan.recipe.network, pretrained=fresh and not plan.base)
+    if fresh and plan.base:
+        stored = weights.read(cards.locate(plan.base) / cards.WEIGHTS)
+        try:
+            export.set_weights(network, weights.unpack(stored))
+        except RuntimeError as error:
+            raise TrainingError(f"{plan.base}: is not the network that the recipe names") from error
+    return network
+
+
+def _places(datasets: list[Dataset]) -> list[str]:
+    return [str(dataset.folder.resolve()) for dataset in datasets]
+
+
+def _place_of(model: PathLike) -> str:
+    return str(model) if model in cards.bundled_names() else str(Path(model).resolve())

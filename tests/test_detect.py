@@ -1,0 +1,148 @@
+import shutil
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from PIL import Image
+from shapes import distance_to_segment
+from skimage import data
+from skimage.morphology import thin
+
+import midrib
+from midrib.inference.card import bundled_names, locate, read_card
+from midrib.inference.decoding import decode
+from midrib.inference.maps import Maps, predict
+from midrib.recipe import Decoding, Sizing
+from midrib.skeleton import Skeleton
+
+
+def ridge(*segments):
+    """Soft lines, each given as its start, stop and height."""
+    lines = [h * np.exp(-(distance_to_segment((120, 160), a, b) ** 2) / 18) for a, b, h in segments]
+    return np.max(lines, axis=0).astype(np.float32)
+
+
+def decoded(strength, shape=(120, 160)):
+    maps = Maps(shape, strength.shape, strength, np.full_like(strength, 7))
+    return Skeleton(shape, decode(maps, Decoding()))
+
+
+def test_a_weak_stretch_links_strong_ones_but_leads_nowhere_alone():
+    strong = ((60, 20), (60, 60), 0.9), ((60, 100), (60, 130), 0.9)
+    weak = ((60, 60), (60, 155), 0.3), ((20, 20), (20, 140), 0.3)
+    speck = (100, 80), (100, 83), 0.6
+    [branch] = decoded(ridge(*strong, *weak, speck)).branches
+    assert set(branch.points[:, 0]) == {60}
+    assert branch.length == pytest.approx(110, abs=8)
+    assert branch.mean_width == 14
+
+
+def test_junctions_and_strong_loops_are_whole_and_weak_loops_are_not():
+    [tee] = decoded(ridge(((30, 20), (30, 140), 1), ((30, 80), (100, 80), 0.7))).objects
+    assert (tee.ends, tee.junctions) == (3, 1)
+    sides = [((20, 20), (20, 100), 1), ((20, 20), (100, 20), 1), ((100, 20), (100, 100), 1)]
+    for height, loops in (0.9, 1), (0.3, 0):
+        [box] = decoded(ridge(*sides, ((20, 60), (100, 60), height))).objects
+        assert box.loops == loops
+
+
+@pytest.mark.parametrize("scale", [0.3, 1, 25])
+def test_curves_are_scaled_to_the_input(scale):
+    shape = round(120 * scale), round(160 * scale)
+    [branch] = decoded(ridge(((20, 20), (100, 140), 0.6)), shape).branches
+    assert branch.length == pytest.approx(144 * scale, rel=0.04)
+    assert branch.points.mean(axis=0) == pytest.approx(
+        np.array([60.5, 80.5]) * scale - 0.5, abs=1 + scale
+    )
+
+
+@pytest.mark.parametrize("stride", [1, 2])
+def test_tiles_add_up_to_the_whole(stride):
+    def forward(picture):
+        return tuple(picture[::stride, ::stride, k].astype(np.float32) for k in (0, 1))
+
+    image = np.random.default_rng(0).integers(0, 255, (400, 304, 3), np.uint8)
+    whole, tiled = (predict(forward, image, Sizing(tile=tile)) for tile in (None, 130))
+    assert np.allclose(tiled.strength, whole.strength, atol=0.01)
+    assert np.allclose(tiled.radius, whole.radius, atol=0.01)
+
+
+@pytest.mark.parametrize("model", bundled_names())
+def test_a_photograph(tmp_path, model, photo):
+    skeleton = midrib.load(model)(photo)
+    assert skeleton.pixels.shape == skeleton.strength.shape == photo.shape[:2]
+    assert skeleton.radius.dtype == skeleton.strength.dtype == np.float32
+    assert 0 <= skeleton.strength.min() < skeleton.strength.max() <= 1
+    assert np.array_equal(thin(skeleton.pixels), skeleton.pixels)
+    assert skeleton.branches
+    skeleton.save(tmp_path / "a.json")
+    assert midrib.Skeleton.load(tmp_path / "a.json") == skeleton
+
+
+@pytest.mark.parametrize("thorough", [False, True])
+def test_the_default_model_finds_a_horse(thorough):
+    horse = ~data.horse()
+    skeleton = midrib.detect(np.where(horse, 60, 220).astype(np.uint8), thorough=thorough)
+    assert horse[skeleton.pixels].mean() > 0.95
+    assert (skeleton.to_mask() & horse).sum() / (skeleton.to_mask() | horse).sum() > 0.75
+
+
+@pytest.mark.parametrize("model", bundled_names())
+@pytest.mark.parametrize("shape", [(1, 1), (1, 9000), (700, 2), (31, 17)])
+def test_any_size(model, shape):
+    picture = np.random.default_rng(0).integers(0, 255, shape, np.uint8)
+    skeleton = midrib.detect(picture, model)
+    assert (
+        skeleton.pixels.shape
+        == skeleton.strength.shape
+        == skeleton.overlay(picture).shape[:2]
+        == shape
+    )
+
+
+@pytest.mark.parametrize("level", [0, 128, 255, None])
+def test_no_object_gives_an_empty_skeleton(level):
+    noise = np.random.default_rng(0).integers(0, 255, (200, 300, 3), np.uint8)
+    assert midrib.detect(noise if level is None else np.full_like(noise, level)).objects == []
+
+
+def test_a_path_an_image_and_an_array_agree(tmp_path, photo):
+    Image.fromarray(photo).save(tmp_path / "a.png")
+    inputs = photo, np.asfortranarray(photo / 255), Image.fromarray(photo), tmp_path / "a.png"
+    first, *others = (midrib.detect(each).radius for each in inputs)
+    assert all(np.array_equal(first, other) for other in others)
+
+
+def test_bad_models_and_options_are_named(tmp_path, photo):
+    with pytest.raises(midrib.MidribError, match=r"defualt.*default"):
+        midrib.load("defualt")
+    with pytest.raises(midrib.MidribError, match="threshold"):
+        midrib.detect(photo, threshold=50)
+    folder = shutil.copytree(locate("default"), tmp_path / "m")
+    (folder / "weights.npz").write_bytes(b"PK\3\4 cut off")
+    with pytest.raises(midrib.MidribError, match=r"weights\.npz"):
+        midrib.load(folder)
+
+
+@pytest.mark.parametrize("model", bundled_names())
+def test_bundled_models_have_their_cards(run, model):
+    card = read_card(locate(model))
+    assert card.recipe.terms
+    [score] = [each for each in card.scores if (each.dataset, each.split) == ("SK-LARGE", "test")]
+    assert f"{score.f:.3f} SK-LARGE" in run("models").out
+
+
+@pytest.mark.parametrize(
+    ("arguments", "absent"),
+    [
+        (["--help"], "numpy pydantic PIL cv2 onnxruntime torch"),
+        (["demo"], "torch scipy matplotlib"),
+    ],
+)
+def test_commands_load_only_what_they_need(tmp_path, arguments, absent):
+    script = f"import sys, midrib.cli as c; assert not c.main({arguments}); print(*sys.modules)"
+    ran = subprocess.run(
+        [sys.executable, "-c", script], cwd=tmp_path, capture_output=True, check=True
+    )
+    assert not set(absent.split()) & set(ran.stdout.decode().splitlines()[-1].split())

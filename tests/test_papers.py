@@ -1,0 +1,128 @@
+"""The papers' equations, against values worked out by hand."""
+
+from math import log
+
+import pytest
+import torch
+
+from midrib.nn import scale_losses
+from midrib.nn.hifi import Fusion, HiFiNetwork, Integration, Layout
+from midrib.nn.vgg16 import RECEPTIVE_FIELDS, Vgg16
+from midrib.recipe import load_recipe
+from midrib.training.optimiser import build_optimiser, rate_factor
+
+BINS = (1, 10, 26, 60, 150)
+
+
+def narrow(name):
+    return HiFiNetwork(load_recipe(name).network.model_copy(update={"width": 0.05}))
+
+
+def test_scale_classes():
+    scales = torch.tensor([0, 0.9, 1, 9.9, 10, 25, 26, 59, 60, 149, 150, 400])
+    assert scale_losses.scale_classes(scales, BINS).tolist() == [0, 0, 1, 1, 2, 2, 3, 3, 4, 4, 0, 0]
+
+
+@pytest.mark.parametrize(
+    ("weighting", "weights"),
+    [("balanced", (0.3, 0.7, 0.7)), ("variable-coefficient", (0.3, 0.8, 0.9))],
+)
+def test_the_softmax_losses(weighting, weights):
+    # Class 4 is beyond this output, so 7 pixels are background. The last pixel is not known.
+    classes = torch.tensor([[[0, 0, 0, 0, 0, 0, 4, 1, 1, 2, 2]]])
+    known = torch.tensor([[[1.0] * 10 + [0]]])
+    logits = torch.tensor([0.5, 0.3, 0.2]).log()[None, :, None, None].expand(1, 3, 1, 11)
+    expected = -(7 * weights[0] * log(0.5) + 2 * weights[1] * log(0.3) + weights[2] * log(0.2))
+    assert scale_losses.softmax_loss(logits, classes, known, weighting).item() == pytest.approx(
+        expected
+    )
+
+
+def test_regression_counts_skeleton_pixels_within_the_field():
+    scales, predicted = torch.tensor([[[0.0, 10, 40, 41]]]), torch.ones(1, 1, 4)
+    loss = scale_losses.regression_loss(predicted, scales, scales > 0, field=40)
+    assert loss.item() == pytest.approx((1 - 0.5) ** 2 + (1 - 2) ** 2)
+
+
+def test_a_regressed_scale_stands_only_within_its_class():
+    logits = torch.eye(5)[[2, 2, 4]].T[None, :, None]
+    regressed = torch.tensor([0.6, 1.5, 1.0]).expand(1, 4, 1, 3)
+    arguments = BINS, RECEPTIVE_FIELDS[1:]
+    assert scale_losses.decode_scales(
+        logits, regressed, *arguments
+    ).ravel().tolist() == pytest.approx([12, 18, 98])
+    assert scale_losses.decode_scales(logits, None, *arguments).ravel().tolist() == [18, 18, 105]
+
+
+def test_receptive_fields_against_gradients():
+    backbone = Vgg16(width=0.01).double()
+    for parameter in backbone.parameters():
+        torch.nn.init.constant_(parameter, 0.1)
+    # Pooling passes the gradient to its largest input, so a bowl sends it outwards on all sides.
+    bowl = (torch.arange(320.0, dtype=torch.float64) - 167.4) ** 2
+    for stage, field in enumerate(RECEPTIVE_FIELDS):
+        reached = []
+        for ramp in bowl.cumsum(0), bowl.flip(0).cumsum(0).flip(0):
+            picture = ramp.expand(1, 3, 16, 320).clone().requires_grad_()
+            backbone(picture)[stage][-1][0, 0, 0, 160 >> stage].backward()
+            reached += picture.grad.sum((0, 1, 2)).nonzero().ravel().tolist()
+        assert max(reached) - min(reached) + 1 == field
+
+
+def test_integration_sums_neighbours_level_by_level():
+    integration = Integration([[1, 1]] * 5, channels=1, levels=4)
+    stages = [[torch.full((1, 1, 16 >> s, 16 >> s), 10.0**s / 2)] * 2 for s in range(5)]
+    assert not any(maps.any() for level in integration(stages) for maps in level)
+    for name, parameter in integration.named_parameters():
+        torch.nn.init.constant_(parameter, name.endswith("weight"))
+    sums = [[maps.mean().item() for maps in level] for level in integration(stages)]
+    assert sums == [[11, 110, 1100, 11000], [121, 1210, 12100], [1331, 13310], [14641]]
+
+
+def test_fusion_starts_as_the_mean_of_the_outputs_that_know_a_class():
+    fusion = Fusion([Layout(2, (1,)), Layout(3, (2,))])
+    outputs = [
+        torch.tensor(values)[None, :, None, None] for values in ([1.0, 2, 7], [3.0, 6, 5, 9])
+    ]
+    assert fusion(outputs).ravel().tolist() == [2, 4, 5, 7, 9]
+
+
+@pytest.mark.parametrize(
+    ("name", "channels"),
+    [
+        ("fsds", [2, 3, 4, 5, 5]),
+        ("hifi-2", [2, 3, 4, 5, 5, 3, 4, 5, 5, 5]),
+        ("hifi-4-vc", [2, 3, 4, 5, 5, 3, 4, 5, 5, 4, 5, 5, 5, 5, 5]),
+        ("hifi-2-vc-reg", [3, 4, 5, 6, 9, 4, 5, 6, 8, 9]),
+    ],
+)
+def test_every_side_output_is_supervised(name, channels):
+    network = narrow(name)
+    outputs = network(torch.randint(0, 255, (1, 32, 48, 3), dtype=torch.uint8))
+    assert [output.shape for output in outputs] == [(1, count, 32, 48) for count in channels]
+    alone = [output.detach().requires_grad_() for output in outputs]
+    scale = torch.zeros(1, 32, 48)
+    scale[0, 5] = 8
+    network.loss(alone, {"scale": scale, "known": torch.ones_like(scale)}).backward()
+    assert all(output.grad.any(dim=(0, 2, 3)).all() for output in alone)
+
+
+@pytest.mark.parametrize(
+    ("schedule", "factors"), [("xiao-2019", [1, 1, 0.1, 0.1]), ("hi-fi", [1, 0.1, 0.01, 0.001])]
+)
+def test_the_papers_schedules(schedule, factors):
+    recipe = load_recipe("hifi-2", schedule)
+    plan = recipe.schedule
+    assert (plan.steps, plan.batch, plan.accumulate, recipe.augment.quarter_turns) == (
+        40000,
+        1,
+        10,
+        True,
+    )
+    assert [rate_factor(plan, step / 40000) for step in range(0, 40000, 10000)] == pytest.approx(
+        factors
+    )
+    optimiser = build_optimiser(narrow("hifi-2"), plan)
+    assert isinstance(optimiser, torch.optim.SGD)
+    peaks = sorted({group["peak"] for group in optimiser.param_groups})
+    assert peaks == pytest.approx([1e-8, 5e-8, 1e-7, 1e-6, 1e-4])

@@ -1,0 +1,212 @@
+import shutil
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from safetensors.numpy import load_file
+from shapes import rod
+
+import midrib
+from midrib.datasets import Label, open_dataset
+from midrib.datasets.labels import encode_label
+from midrib.inference import weights
+from midrib.recipe import Augment, load_recipe, names
+from midrib.training import augment, loop, targets, trainer
+from midrib.training.finetune import fine_tuning_recipe
+
+PAPERS = [name for name in names() if name == "fsds" or name.startswith("hifi-")]
+
+
+def small_recipe(folder, name="default", schedule=""):
+    path = folder / "small.toml"
+    path.write_text(
+        f'extends = "{name}"\n[network]\nwidth = 0.04\n'
+        f"[sizing]\nmin_pixels = 4096\nmax_pixels = 4096\n[schedule]\n{schedule}"
+    )
+    return path
+
+
+@pytest.fixture
+def no_export(monkeypatch):
+    """For tests of the loop alone: stop where the slow export would begin."""
+
+    def stop(*_):
+        raise midrib.MidribError("trained")
+
+    monkeypatch.setattr(trainer, "finish", stop)
+
+
+def test_each_of_the_papers_recipes_trains_exports_and_detects(tmp_path, rods, photo):
+    assert len(PAPERS) == 11
+    for name in PAPERS:
+        midrib.train(rods, tmp_path / name, recipe=small_recipe(tmp_path, name), steps=2)
+        skeleton = midrib.detect(photo, tmp_path / name)
+        assert skeleton.strength.shape == photo.shape[:2]
+        assert 0 < skeleton.strength.mean() < 1
+
+
+def test_a_network_learns_and_is_then_fine_tuned(run, tmp_path, rods):
+    recipe = small_recipe(tmp_path, schedule="rate = 0.01\nbatch = 8")
+    assert run("train", rods, "-o", tmp_path / "a", "--recipe", recipe, "--steps", 150).status == 0
+    assert midrib.evaluate(rods, tmp_path / "a", tolerance="2px").skeleton_f > 0.6
+    assert {"metrics.csv", "metrics.png"} <= {path.name for path in (tmp_path / "a").iterdir()}
+    assert str(tmp_path).encode() not in (tmp_path / "a/model.json").read_bytes()
+    assert b"site-packages" not in (tmp_path / "a/network.onnx").read_bytes()
+
+    status, out, _ = run(
+        "train", rods, "-o", tmp_path / "b", "--from", tmp_path / "a", "--minutes", 0.03
+    )
+    assert status == 0
+    assert float(out.split()[2]) > 0.3  # it starts from what was learnt
+    assert f"--model {tmp_path / 'b'}" in out
+
+
+def test_fine_tuning_starts_from_the_bundled_weights_offline(
+    run, tmp_path, rods, no_export, monkeypatch
+):
+    monkeypatch.setattr("midrib.nn.network.hf_hub_download", None)
+    assert "trained" in run("train", rods, "-o", tmp_path, "--steps", 1).err
+    bundled = weights.unpack(
+        weights.read(Path(midrib.__file__).parent / "models/default/weights.npz")
+    )
+    for name, values in load_file(tmp_path / "best.safetensors").items():
+        assert np.allclose(values, bundled[name], atol=1e-3)
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_a_resumed_run_ends_as_an_uninterrupted_one(
+    run, tmp_path, rods, no_export, monkeypatch, stop
+):
+    command = "train", rods, "--recipe", small_recipe(tmp_path), "--steps", 6, "--seed", 3, "-o"
+    run(*command, tmp_path / "whole")
+    step = loop.Trainer._step
+
+    def interrupted(self, *arguments):
+        if self.state.step == 2:
+            signal.raise_signal(stop)
+        return step(self, *arguments)
+
+    monkeypatch.setattr(loop.Trainer, "_step", interrupted)
+    assert run(*command, tmp_path / "cut").status == 130
+    assert "exists already" in run(*command, tmp_path / "cut").err
+    assert "seed" in run("train", rods, "-o", tmp_path / "cut", "--resume", "--seed", 4).err
+    assert "resumed at step 3" in run(*command, tmp_path / "cut", "--resume").err
+    for file in "checkpoint.safetensors", "best.safetensors":
+        whole, cut = (load_file(tmp_path / name / file) for name in ("whole", "cut"))
+        assert all(np.array_equal(whole[name], cut[name]) for name in whole)
+
+
+def test_two_processes_train_as_one(run, tmp_path, rods, no_export):
+    recipe = small_recipe(tmp_path, "hifi-1", 'optimiser = "sgd"\nrate = 0.01\nbatch = 3\nclip = 1')
+    command = "train", rods, "--recipe", recipe, "--steps", 4, "-o"
+    run(*command, tmp_path / "one")
+    launch = (
+        "-m torch.distributed.run --nproc-per-node 2 --standalone --local-addr 127.0.0.1 -m midrib"
+    )
+    ran = subprocess.run(
+        [sys.executable, *launch.split(), *map(str, command), tmp_path / "two"],
+        capture_output=True,
+        text=True,
+    )
+    assert ran.returncode == 0, ran.stderr
+    assert ran.stdout.count("validation F") == 1
+    one, two = (load_file(tmp_path / name / "checkpoint.safetensors") for name in ("one", "two"))
+    for name in "scores.3.bias", "branches.stages.2.0.weight", "optimiser/0/momentum_buffer":
+        assert np.abs(one[name] - two[name]).max() < 0.05 * np.abs(one[name]).max()
+
+
+def test_a_loss_that_turns_nan_keeps_the_last_good_checkpoint(run, tmp_path, rods, monkeypatch):
+    step = loop.Trainer._step
+
+    def poisoned(self, *arguments):
+        if self.state.step == 4:
+            self.network.scores.bias.data[0] = torch.nan
+        return step(self, *arguments)
+
+    monkeypatch.setattr(loop.Trainer, "_step", poisoned)
+    status, _, err = run(
+        "train", rods, "-o", tmp_path / "r", "--recipe", small_recipe(tmp_path), "--steps", 10
+    )
+    assert status == 1
+    assert "NaN at step 5" in err
+    assert all(
+        np.isfinite(each).all()
+        for each in load_file(tmp_path / "r/checkpoint.safetensors").values()
+    )
+
+
+@pytest.mark.parametrize(
+    ("mistake", "message"),
+    [
+        ("step = 5", "schedule.step: unknown key"),
+        ("rates = { stem2 = 1 }", "stem2: unknown part"),
+        ("batch = 0", "schedule.batch"),
+        ("rate = ", "is not TOML"),
+    ],
+)
+def test_a_mistyped_recipe_is_named(run, tmp_path, rods, mistake, message):
+    ran = run(
+        "train", rods, "-o", tmp_path / "r", "--recipe", small_recipe(tmp_path, schedule=mistake)
+    )
+    assert (ran.status, (tmp_path / "r").exists()) == (1, False)
+    assert message in ran.err
+
+
+def test_a_dataset_without_skeletons_is_refused(run, tmp_path, rods):
+    folder = shutil.copytree(rods, tmp_path / "d")
+    for pair in open_dataset(folder).split("train"):
+        pair.label_path.write_bytes(encode_label(Label((64, 64), np.zeros((0, 2)))))
+    assert "no skeleton pixels" in run("train", folder, "-o", tmp_path / "r").err
+
+
+def test_a_run_of_version_1_resumes(run, tmp_path, rods, no_export):
+    folder = shutil.copytree(Path(__file__).parent / "stored/run-1", tmp_path / "r")
+    assert midrib.detect(np.zeros((20, 30)), folder).shape == (20, 30)
+    err = run("train", rods, "-o", folder, "--resume", "--steps", 3).err
+    assert "resumed at step 2" in err
+    assert "step 3: validation" in err
+
+
+@pytest.mark.parametrize(("radius", "scale"), [(1, 2), (2.5, 1.2), (6, 0.5), (60, None)])
+def test_the_working_size_follows_the_radii(radius, scale):
+    base = load_recipe("default")
+    recipe = fine_tuning_recipe(base, [Label((2000, 3000), np.zeros((9, 2)), np.full(9, radius))])
+    if scale:
+        assert (recipe.sizing.scale, recipe.sizing.max_pixels) == (scale, None)
+        assert recipe.sizing.tile >= recipe.augment.crop
+    else:
+        assert (recipe.sizing, recipe.augment.crop) == (base.sizing, None)
+
+
+@given(st.integers(0, 999), st.sampled_from([(48, 64), (160, 144)]), st.integers(0, 3))
+def test_targets_follow_the_picture(seed, canvas, turns):
+    mask = rod(60, 16, seed)
+    axis = midrib.skeletonize(mask).axis
+    label, image = Label(mask.shape, axis.points, axis.radii), np.dstack([mask * np.uint8(255)] * 3)
+    spec, rng = Augment(rotation=30, zoom=(0.7, 0.9)), np.random.default_rng(seed)
+    example = augment.turned(
+        augment.warp(image, label, (0, 0, *mask.shape), canvas, spec, rng), turns
+    )
+    middle = np.argwhere(example.picture[..., 0] > 190).mean(axis=0)
+    scale, drawn = targets.scale_targets(example)["scale"], targets.ridge_targets(example, 2)
+    assert np.argwhere(scale).mean(axis=0) == pytest.approx(middle, abs=2.5)
+    assert np.median(scale[scale > 0]) == pytest.approx(16 * example.scale, rel=0.08)
+    assert 2 * np.argwhere(drawn["ridge"] > 0.5).mean(axis=0) + 0.5 == pytest.approx(
+        middle, abs=2.5
+    )
+    assert np.median(drawn["radius"][drawn["ridge"] > 0.5]) == pytest.approx(
+        8 * example.scale, rel=0.08
+    )
+
+
+@pytest.mark.parametrize("bits", [4, 7, 16])
+def test_stored_weights_are_close(bits):
+    values = np.random.default_rng(0).normal(size=(256, 128)).astype(np.float32)
+    restored = weights.unpack(weights.pack({"w": values}, bits))["w"]
+    assert np.abs(restored - values).max() < 5 / (2 ** min(bits, 11) - 2)
