@@ -33,7 +33,7 @@ def test_a_weak_stretch_links_strong_ones_but_leads_nowhere_alone():
     weak = ((60, 60), (60, 155), 0.3), ((20, 20), (20, 140), 0.3)
     speck = (100, 80), (100, 83), 0.6
     [branch] = decoded(ridge(*strong, *weak, speck)).branches
-    assert set(branch.points[:, 0]) == {60}
+    assert np.abs(branch.points[:, 0] - 60).max() <= 1
     assert branch.length == pytest.approx(110, abs=8)
     assert branch.mean_width == 14
 

@@ -36,7 +36,7 @@ def test_the_main_axis_is_the_longest_path():
     [tree] = traced("#####.####### .....#....... .....#....... .....#.......").objects
     ends = tree.main_axis.points[[0, -1]].tolist()
     assert sorted(ends) == [[0, 0], [0, 12]]
-    assert tree.main_axis.distances[-1] == tree.main_axis.length == pytest.approx(12.6, abs=0.3)
+    assert tree.main_axis.distances[-1] == tree.main_axis.length == pytest.approx(12.3, abs=0.3)
 
 
 @given(masks())

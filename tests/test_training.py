@@ -53,7 +53,7 @@ def test_each_of_the_papers_recipes_trains_exports_and_detects(tmp_path, rods, p
 
 def test_a_network_learns_and_is_then_fine_tuned(run, tmp_path, rods):
     recipe = small_recipe(tmp_path, schedule="rate = 0.01\nbatch = 8")
-    assert run("train", rods, "-o", tmp_path / "a", "--recipe", recipe, "--steps", 150).status == 0
+    first = midrib.train(rods, tmp_path / "a", recipe=recipe, steps=150)
     assert midrib.evaluate(rods, tmp_path / "a", tolerance="2px").skeleton_f > 0.6
     assert {"metrics.csv", "metrics.png"} <= {path.name for path in (tmp_path / "a").iterdir()}
     assert str(tmp_path).encode() not in (tmp_path / "a/model.json").read_bytes()
@@ -63,7 +63,7 @@ def test_a_network_learns_and_is_then_fine_tuned(run, tmp_path, rods):
         "train", rods, "-o", tmp_path / "b", "--from", tmp_path / "a", "--minutes", 0.03
     )
     assert status == 0
-    assert float(out.split()[2]) > 0.3  # it starts from what was learnt
+    assert float(out.split()[2]) == pytest.approx(first.f_after, abs=0.05)  # "before"
     assert f"--model {tmp_path / 'b'}" in out
 
 

@@ -49,7 +49,7 @@ def is_picture(path: Path) -> bool:
 
 def pictures_under(folder: Path) -> list[Path]:
     """Every picture in a folder and below it, in order, outside hidden folders."""
-    found = []
+    found: list[Path] = []
     for parent, folders, names in os.walk(folder):
         folders[:] = sorted(name for name in folders if not name.startswith("."))
         found += filter(is_picture, (Path(parent, name) for name in sorted(names)))

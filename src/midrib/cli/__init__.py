@@ -22,18 +22,13 @@ app = App(
 _dataset = App("dataset", help="Make a training set from masks, or inspect one.")
 _dataset.command(datasets.build)
 _dataset.command(datasets.check)
-for _place, _command in enumerate(
-    (
-        pictures.demo,
-        pictures.detect,
-        pictures.skeletonize,
-        evaluate.evaluate,
-        train.train,
-        models.models,
-        serve.serve,
-    )
-):
-    app.command(_command, sort_key=_place)
+app.command(pictures.demo, sort_key=1)
+app.command(pictures.detect, sort_key=2)
+app.command(pictures.skeletonize, sort_key=3)
+app.command(evaluate.evaluate, sort_key=4)
+app.command(train.train, sort_key=5)
+app.command(models.models, sort_key=6)
+app.command(serve.serve, sort_key=7)
 app.command(_dataset)
 
 

@@ -7,7 +7,7 @@ from pydantic_core import to_json
 from midrib.arrays import Array
 from midrib.formats.tables import Row, branch_rows, object_rows
 from midrib.skeleton import Skeleton
-from midrib.skeleton.document import describe_pixels
+from midrib.skeleton.document import describe_pixels, rounded
 
 
 def encode(skeleton: Skeleton) -> bytes:
@@ -26,4 +26,4 @@ def encode(skeleton: Skeleton) -> bytes:
 def _feature(kind: str, points: Array, properties: Row) -> dict[str, Any]:
     # QuPath counts from the corner of the first pixel, so its centre is at 0.5.
     geometry = {"type": kind, "coordinates": (points[..., ::-1] + 0.5).tolist()}
-    return {"type": "Feature", "geometry": geometry, "properties": properties}
+    return {"type": "Feature", "geometry": geometry, "properties": rounded(properties)}

@@ -20,14 +20,14 @@ def branch_rows(skeleton: Skeleton) -> list[Row]:
     return [
         _identity(skeleton, each)
         | {"branch": branch.number, "start_node": branch.start, "end_node": branch.end}
-        | rounded(branch.measurements())
+        | branch.measurements()
         for each in skeleton.objects
         for branch in each.branches
     ]
 
 
 def object_rows(skeleton: Skeleton) -> list[Row]:
-    return [_identity(skeleton, each) | rounded(each.measurements()) for each in skeleton.objects]
+    return [_identity(skeleton, each) | each.measurements() for each in skeleton.objects]
 
 
 def encode_branches(skeleton: Skeleton) -> bytes:
@@ -42,7 +42,9 @@ def encode_table(rows: Iterable[Row], columns: Sequence[str]) -> bytes:
 
 def encode_rows(rows: Iterable[Row], columns: Sequence[str]) -> bytes:
     text = io.StringIO()
-    csv.writer(text).writerows([_inert(row[column]) for column in columns] for row in rows)
+    csv.writer(text).writerows(
+        [_inert(row[column]) for column in columns] for row in map(rounded, rows)
+    )
     return text.getvalue().encode()
 
 

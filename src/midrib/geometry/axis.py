@@ -1,5 +1,6 @@
 """A medial axis: a thin set of pixels, each the centre of a disc."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -22,21 +23,33 @@ class Axis:
     def of(cls, points: Array, radii: Array, regions: Array | None = None) -> Self:
         """From pixels in any order."""
         order = pixels.reading_order(points)
-        points = points[order]
+        points = points.take(order, axis=0)
         radii = radii[order].astype(float).round(2).astype(np.float32)  # as they are saved
         regions = None if regions is None else regions[order]
         table = pixels.neighbours(points, regions)
         regions = np.zeros(len(points), int) if regions is None else regions
         return cls(points, radii, regions, table)
 
-    def only(self, keep: Mask) -> Self:
-        table = pixels.subset(self.table, keep)
-        return type(self)(self.points[keep], self.radii[keep], self.regions[keep], table)
+    @classmethod
+    def joined(cls, axes: Sequence[Self]) -> Self:
+        columns = zip(*((axis.points, axis.radii, axis.regions) for axis in axes), strict=True)
+        return cls.of(*map(np.concatenate, columns))
 
-    def thinned(self, present: Mask | None = None) -> Self:
-        thin = self.only(pixels.thin(self.table, present))
-        nubs = pixels.nubs(thin.table)
-        return thin.thinned(~nubs) if nubs.any() else thin
+    def only(self, keep: Mask) -> Self:
+        points = self.points.compress(keep, axis=0)
+        return type(self)(
+            points, self.radii[keep], self.regions[keep], pixels.subset(self.table, keep)
+        )
+
+    def thinned(self) -> Self:
+        if pixels.THICK[self.codes].any():
+            return self.only(pixels.thin(self.table)).thinned()
+        nubs = pixels.NUB[self.codes]
+        return self.only(~nubs).thinned() if nubs.any() else self
+
+    @cached_property
+    def codes(self) -> Array:
+        return pixels.codes(self.table)
 
     def numbered(self) -> Self:
         """With each connected piece as a region, numbered from the top."""
@@ -50,7 +63,7 @@ class Axis:
     @cached_property
     def curves(self) -> Array:
         """The points of `trace.path`, smoothed so that a staircase becomes a line."""
-        return curves.smooth(self.points[self.trace.path], self.trace.bounds)
+        return curves.smooth(self.points.take(self.trace.path, axis=0), self.trace.bounds)
 
     @cached_property
     def steps(self) -> Array:

@@ -23,7 +23,7 @@ def medial_axis(mask: Mask, least_reach: float) -> Axis:
     axis = Axis.of(points, _radii(distance, points)).thinned()
     # The pixel grid alone makes spurs that reach up to a pixel.
     axis = pruning.trim_caps(pruning.prune(axis, pruning.reach, max(least_reach, 1)))
-    lone = (axis.table == len(axis.points)).all(axis=0)
+    lone = axis.codes == 0
     if not lone.any():
         return axis
     # Thinning cuts corners, which can leave a disc's one point just beside its centre.
@@ -46,13 +46,12 @@ def _crest(distance: Array) -> Mask:
 def _radii(distance: Array, points: Array) -> Array:
     """The distance to the outline from the true crest, which runs between pixel centres."""
     width = distance.shape[1]
-    flat, at = distance.ravel(), points @ (width, 1)
+    flat, at = distance.ravel(), points[:, 0] * width + points[:, 1]
     here = flat[at]
-    ahead, behind = (flat[at + sign * np.array([[1], [width]])] for sign in (1, -1))
     # Across the crest the distance is a tent, whose top follows from its two sides.
-    across = (ahead + behind).argmin(axis=0), np.arange(len(at))
-    ahead, behind = ahead[across], behind[across]
-    top = here + np.abs(ahead - behind).clip(max=2 * here - ahead - behind).clip(0) / 2
+    across = np.where(flat[at + 1] + flat[at - 1] <= flat[at + width] + flat[at - width], 1, width)
+    ahead, behind = flat[at + across], flat[at - across]
+    top = here + np.maximum(np.minimum(np.abs(ahead - behind), 2 * here - ahead - behind), 0) / 2
     # The outline lies half a pixel short of a background pixel that is straight across, and
     # closer to one on a staircase.
     return np.asarray(top - np.where(here == np.rint(here), 0.5, 0.3))

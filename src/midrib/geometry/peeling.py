@@ -34,8 +34,8 @@ def peel(mask: Mask, height: Array, anchors: Mask) -> Array:
     # Keep the steepest way up from each kept pixel. Left to the test below, links run diagonally.
     fresh = np.flatnonzero(mask.ravel() & ~spare)
     while len(fresh):
-        slopes = (flat[fresh[:, None] + offsets] - flat[fresh, None]) / _STRIDES
-        fresh = fresh + offsets[slopes.argmax(axis=1)]
+        slopes = (flat.take(fresh[:, None] + offsets) - flat.take(fresh)[:, None]) / _STRIDES
+        fresh = fresh + offsets.take(slopes.argmax(axis=1))
         fresh = fresh[spare[fresh]]
         spare[fresh] = False
 

@@ -4,6 +4,8 @@ A set is an (N, 2) array of rows and columns in reading order, so work grows wit
 skeleton and not with the picture.
 """
 
+from itertools import cycle
+
 import numpy as np
 
 from midrib.arrays import Array, Mask
@@ -29,6 +31,10 @@ def _tables() -> tuple[Mask, tuple[Mask, Mask]]:
 
 # A simple pixel can go without changing the number of pieces or holes.
 SIMPLE, _PASSES = _tables()
+THICK = _PASSES[0] | _PASSES[1]
+DEGREE = np.bitwise_count(np.arange(256))
+# What thinning leaves on the side of a line, where it would fake a junction.
+NUB = SIMPLE & (DEGREE == 2)
 
 
 def points_of(mask: Array) -> Array:
@@ -40,9 +46,13 @@ def values_at(picture: Array, points: Array) -> Array:
     return np.asarray(picture[points[:, 0], points[:, 1]])
 
 
+def _keys(points: Array) -> Array:
+    return np.asarray((points[:, 0].astype(np.int64) << 32) + points[:, 1])
+
+
 def reading_order(points: Array) -> Array:
     """Indices that sort points into a set, without repeats."""
-    return np.unique((points[:, 0].astype(np.int64) << 32) + points[:, 1], return_index=True)[1]
+    return np.unique(_keys(points), return_index=True)[1]
 
 
 def neighbours(points: Array, groups: Array | None = None) -> Array:
@@ -51,13 +61,21 @@ def neighbours(points: Array, groups: Array | None = None) -> Array:
     Pixels of different `groups` are never neighbours.
     """
     count = len(points)
-    keys = (points[:, 0].astype(np.int64) << 32) + points[:, 1]
-    wanted = keys + ((STEPS[:, :1] << 32) + STEPS[:, 1:])
-    table = np.searchsorted(keys, wanted)
-    absent = keys.take(table, mode="clip") != wanted
+    keys = _keys(points)
+    padded = np.append(keys, np.iinfo(keys.dtype).max)
+    table = np.empty((8, count), np.intp)
+    # One search finds the first of three neighbours in a row; the others follow it in the set.
+    for down, directions in (-1, (3, 2, 1)), (0, (4, None, 0)), (1, (5, 6, 7)):
+        wanted = keys + ((down << 32) - 1)
+        place = np.searchsorted(keys, wanted)
+        for direction in directions:
+            found = padded[place] == wanted
+            if direction is not None:
+                table[direction] = np.where(found, place, count)
+            place += found
+            wanted += 1
     if groups is not None:
-        absent |= groups.take(table, mode="clip") != groups
-    table[absent] = count
+        table[groups.take(table, mode="clip") != groups] = count
     return table
 
 
@@ -66,7 +84,7 @@ def subset(table: Array, keep: Mask) -> Array:
     kept = np.flatnonzero(keep)
     renumbered = np.full(len(keep) + 1, len(kept))
     renumbered[kept] = np.arange(len(kept))
-    return renumbered[table.take(kept, axis=1)]
+    return np.asarray(renumbered[table.take(kept, axis=1)])
 
 
 def thin(table: Array, present: Mask | None = None) -> Mask:
@@ -77,27 +95,24 @@ def thin(table: Array, present: Mask | None = None) -> Mask:
     count = table.shape[1]
     alive = np.zeros((count + 1, *(() if present is None else present.shape[1:])), np.uint8)
     alive[:count] = True if present is None else present
-    bits = BITS.reshape(8, *[1] * alive.ndim)
-    active = np.arange(count)
-    while len(active):
+    # A pixel is tested by both passes, and again only after its neighbourhood has changed.
+    due = np.full(count + 1, 2, np.int8)
+    for deletes in cycle(_PASSES):
+        active = np.flatnonzero(due[:count])
+        if not len(active):
+            break
         around = table.take(active, axis=1)
-        changed = np.zeros(len(active), bool)
-        for deletes in _PASSES:
-            code = (alive.take(around, axis=0) * bits).sum(axis=0, dtype=np.uint8)
-            gone = deletes.take(code) & alive[active]
-            alive[active] -= gone
-            changed |= gone.reshape(len(active), -1).any(axis=1)
-        # Only a pixel whose neighbourhood changed can be deleted next.
-        again = np.zeros(count + 1, bool)
-        again[around[:, changed]] = True
-        active = np.flatnonzero(again[:count])
+        code = np.einsum("k,k...->...", BITS, alive.take(around, axis=0))
+        gone = deletes.take(code) & alive[active]
+        alive[active] -= gone
+        due[active] -= 1
+        due[around[:, gone.reshape(len(active), -1).any(axis=1)]] = 2
     return alive[:count].astype(bool)
 
 
-def nubs(table: Array) -> Mask:
-    """The pixels that `thin` leaves on the side of a line, where they would fake a junction."""
-    linked = table < table.shape[1]
-    return np.asarray(SIMPLE[BITS @ linked] & (linked.sum(axis=0) == 2))
+def codes(table: Array) -> Array:
+    """Each pixel's neighbourhood, as an index into the tables above."""
+    return np.asarray(np.einsum("k,kn->n", BITS, (table < table.shape[1]).view(np.uint8)))
 
 
 def euler_shares(table: Array) -> Array:

@@ -5,12 +5,14 @@ from collections.abc import Callable
 import numpy as np
 
 from midrib.arrays import Array, Mask
+from midrib.geometry import pixels
 from midrib.geometry.axis import Axis
 from midrib.geometry.tracing import join
 
 # Where the radius grows faster than this along the axis, the discs only fill a round cap.
-# That finds the cap's centre to a few pixels; a gentler slope within that distance settles it.
-_CAPS = (0.8, np.inf), (0.6, 4)
+_CAP_SLOPE = 0.8
+# That finds a cap's centre to a few pixels. Within those, it is where the radius stops growing.
+_CAP_SEARCH, _RADIUS_NOISE = 4, 0.85
 # A path in eight directions may stray 22.5 degrees from the true one, and seem longer for it.
 _STRAIGHT = 0.92
 
@@ -67,17 +69,23 @@ def trim_caps(axis: Axis) -> Axis:
     trace = axis.trace
     if not len(trace.ends):
         return axis
-    points, radii = axis.points[trace.path], axis.radii[trace.path]
+    points, radii = _as_complex(axis.points)[trace.path], axis.radii[trace.path]
     branch, place, starts = trace.branch_of, np.arange(len(trace.path)), trace.bounds[:-1]
+
+    def from_ends(ends: Array) -> Array:
+        return np.asarray(np.abs(points - points[ends][branch]))
+
+    def outermost(values: Array, slack: float, way: int) -> Array:
+        near_best = values >= np.maximum.reduceat(values, starts)[branch] - slack
+        return way * np.maximum.reduceat(np.where(near_best, way * place, -len(place)), starts)
+
     limits = []
-    for side, tips in enumerate([starts, trace.bounds[1:] - 1]):
-        free = trace.degrees[trace.ends[:, side]] == 1
-        for slope, within in _CAPS:
-            away = np.hypot(*(points - points[tips][branch]).T)
-            cover = np.where(away <= within, radii - slope * away, -np.inf)
-            best = cover == np.maximum.reduceat(cover, starts)[branch]
-            tips = np.where(free, np.maximum.reduceat(place * best, starts), tips)
-        limits.append(tips)
+    for way, nodes, tips in zip((-1, 1), trace.ends.T, (starts, trace.bounds[1:] - 1), strict=True):
+        rough = outermost(radii - _CAP_SLOPE * from_ends(tips), 0, way)
+        nearby = np.where(from_ends(rough) <= _CAP_SEARCH, radii, -np.inf)
+        limits.append(
+            np.where(trace.degrees[nodes] == 1, outermost(nearby, _RADIUS_NOISE, way), tips)
+        )
     first, last = limits
     # Ends that have met or crossed are the two sides of one disc.
     met = (last - first < np.minimum(3, radii[first] / 2)) & (trace.degrees[trace.ends] == 1).all(
@@ -103,13 +111,18 @@ def cut_weak_loops(axis: Axis, strength: Array, least: float) -> Axis:
 def _reaches(axis: Axis) -> Array:
     trace = axis.trace
     root = trace.centres[trace.ends[:, 1]][trace.branch_of]
-    away = np.hypot(*(axis.points[trace.path] - axis.points[root]).T)
+    points = _as_complex(axis.points)
+    away = np.abs(points[trace.path] - points[root])
     return np.asarray(_STRAIGHT * away + axis.radii[trace.path] - axis.radii[root])
+
+
+def _as_complex(points: Array) -> Array:
+    """One number for each point, which NumPy gathers and subtracts far faster than a pair."""
+    return np.ascontiguousarray(points, np.float32).view(np.complex64)[:, 0]
 
 
 def _without(axis: Axis, cut: Mask) -> Axis:
     """Remove entries of the traced path. Junction pixels go only if thinning spares them."""
     keep = np.ones(len(axis.points), bool)
     keep[axis.trace.path[cut]] = False
-    keep |= (axis.table < len(keep)).sum(axis=0) > 2
-    return axis.thinned(keep)
+    return axis.only(keep | (pixels.DEGREE[axis.codes] > 2)).thinned()

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 import cv2
@@ -25,41 +26,54 @@ def axis_of_regions(labels: Array, min_size: float) -> tuple[Axis, list[Region]]
     """The axis of a bool mask, or of an integer image whose background is 0.
 
     Specks that fit in a square of side `min_size` go, as do holes of less area and spurs that
-    reach less far.
+    reach less far. Regions come in the order of their labels, and then from the top.
     """
-    height, width = labels.shape
+    axes, firsts = [], []
     regions: list[Region] = []
-    ranks = []
-    points, radii, owners = [np.zeros((0, 2), int)], [np.zeros(0)], [np.zeros(0, int)]
     for layer in _layers(labels):
         left, top, across, down = cv2.boundingRect(layer.view(np.uint8))
-        if not across:
-            continue
+        across, down = max(across, 1), max(down, 1)  # an empty layer takes the same way
         box = np.s_[top : top + down, left : left + across]
         mask = np.zeros((down + 2, across + 2), bool)
         mask[1:-1, 1:-1] = layer[box]
         if min_size > 1:
             fill_pinholes(mask, min_size, None if labels.dtype == bool else labels[box])
-        _, pieces, stats, _ = cv2.connectedComponentsWithStats(mask.view(np.uint8))
+        corner = np.array([top - 1, left - 1])
+        pieces = cv2.connectedComponents(mask.view(np.uint8))[1]
+        low, high, first, areas = _survey(mask, pieces)
+        large = (high - low).max(axis=1) >= min_size
+        at_edge = ((low + corner == 0) | (high + corner == labels.shape)).any(axis=1)[large]
+        first = first[large] + corner  # never in a filled hole, so it holds the label
+        names = (
+            [None] * len(first)
+            if labels.dtype == bool
+            else pixels.values_at(labels, first).tolist()
+        )
+
         axis = medial_axis(mask, min_size)
-        piece = pixels.values_at(pieces, axis.points)
-        large = stats[:, 2:4].max(axis=1)[piece] >= min_size
-        found, owner = np.unique(piece[large], return_inverse=True)
-        points.append(axis.points[large] + (top - 1, left - 1))
-        radii.append(axis.radii[large])
-        owners.append(owner + len(regions))
-        for number, (x, y, w, h, area) in zip(found, stats[found].tolist(), strict=True):
-            row, column = y + top - 1, x + left - 1
-            # A piece's top row is never a filled hole, so it holds the label.
-            first = column + (pieces[y, x : x + w] == number).argmax()
-            label = labels[row, first]
-            ranks.append((label, row, first))
-            edge = row == 0 or column == 0 or row + h == height or column + w == width
-            regions.append(Region(None if labels.dtype == bool else int(label), area, edge))
-    order = sorted(range(len(regions)), key=ranks.__getitem__)  # by label, then from the top
-    renumbered = np.argsort(order)[np.concatenate(owners)]
-    axis = Axis.of(np.concatenate(points), np.concatenate(radii), renumbered)
-    return axis, [regions[index] for index in order]
+        piece = pixels.values_at(pieces, axis.points) - 1
+        owners = len(regions) - 1 + large.cumsum()[piece]
+        axis = replace(axis, points=axis.points + corner, regions=owners)
+        axes.append(axis if large.all() else axis.only(large[piece]))
+        regions += map(Region, names, areas[large].tolist(), at_edge.tolist())
+        firsts += first.tolist()
+    order = sorted(range(len(regions)), key=lambda k: (regions[k].label or 0, firsts[k]))
+    axis = axes[0] if len(axes) == 1 else Axis.joined(axes)
+    return replace(axis, regions=np.argsort(order)[axis.regions]), [regions[k] for k in order]
+
+
+def _survey(mask: Mask, pieces: Array) -> tuple[Array, Array, Array, Array]:
+    """The two corners, first pixel and area of each piece. By runs, which are few."""
+    flat = mask.ravel()
+    starts, stops = (np.flatnonzero(flat[1:] != flat[:-1]) + 1).reshape(-1, 2).T
+    owners = pieces.ravel()[starts]
+    order = np.argsort(owners, kind="stable")
+    heads = np.flatnonzero(np.diff(owners[order], prepend=0))
+    lengths = (stops - starts)[order]
+    begins = np.stack(np.divmod(starts[order], mask.shape[1]), axis=1)
+    ends = begins + np.stack([np.ones_like(lengths), lengths], axis=1)
+    corners = np.minimum.reduceat(begins, heads), np.maximum.reduceat(ends, heads)
+    return *corners, begins[heads], np.add.reduceat(lengths, heads)
 
 
 def fill_pinholes(mask: Mask, min_size: float, labels: Array | None = None) -> None:
@@ -67,7 +81,7 @@ def fill_pinholes(mask: Mask, min_size: float, labels: Array | None = None) -> N
     outlines, nesting = cv2.findContours(
         mask.view(np.uint8), cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE
     )
-    for hole in np.flatnonzero(nesting[0, :, 3] >= 0) if outlines else ():
+    for hole in np.flatnonzero(nesting[0, :, 3] >= 0).tolist() if outlines else ():
         outline = outlines[hole]  # runs through the pixels around the hole
         if cv2.contourArea(outline) - cv2.arcLength(outline, True) / 2 >= min_size**2:
             continue

@@ -51,7 +51,7 @@ def unpack(stored: Tensors, integer_matrices: Collection[str] = ()) -> Tensors:
 
 
 def encode(stored: Tensors, bits: int) -> bytes:
-    """Compression takes out the unused bits of narrow codes. For wide ones it is not worth the wait."""
+    """Compression takes the unused bits out of narrow codes; wide ones load faster without it."""
     buffer = io.BytesIO()
     (np.savez_compressed if bits < 7 else np.savez)(buffer, allow_pickle=False, **stored)
     return buffer.getvalue()

@@ -72,7 +72,7 @@ class Dinov2(Backbone):
             if depth in _TAPS:
                 taps.append(self.norm(tokens[:, 1:]))
         grid = pictures.shape[2] // GRID, pictures.shape[3] // GRID
-        return torch.cat(taps, dim=2).unflatten(1, grid).permute(0, 3, 1, 2)
+        return torch.unflatten(torch.cat(taps, dim=2), 1, grid).permute(0, 3, 1, 2)
 
     def layers(self) -> dict[str, nn.Module]:
         blocks = {f"block{depth}": block for depth, block in enumerate(self.blocks, 1)}

@@ -3,6 +3,7 @@
 import logging
 import warnings
 from collections.abc import Collection
+from typing import Any
 
 import numpy as np
 import onnx
@@ -55,8 +56,9 @@ def trace_graph(network: Network) -> onnx.ModelProto:
     graph = model.graph
     del graph.input[1:], graph.value_info[:]
     # The exporter's notes hold stack traces, with the paths of the machine that trained.
-    for part in (model, graph, *graph.node, *graph.input, *graph.output, *graph.initializer):
-        del part.metadata_props[:]
+    parts: list[Any] = [model, graph, *graph.node, *graph.input, *graph.output, *graph.initializer]
+    for part in parts:
+        part.ClearField("metadata_props")
     return model
 
 

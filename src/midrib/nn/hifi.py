@@ -74,7 +74,8 @@ class Fusion(nn.Module):
 
     def forward(self, outputs: list[Tensor]) -> Tensor:
         stacked = torch.cat(outputs, dim=1)
-        return ((self.sources * self.weight) @ stacked.flatten(2)).unflatten(2, stacked.shape[2:])
+        fused = (self.sources * self.weight) @ stacked.flatten(2)
+        return torch.unflatten(fused, 2, stacked.shape[2:])
 
 
 class HiFiNetwork(Network):

@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 from typing import Any, Literal
 
@@ -31,10 +33,10 @@ def nodes_of(axis: Axis) -> list[Node]:
 
 def branches_of(axis: Axis, pixel_size: float) -> list[Branch]:
     trace = axis.trace
-    points, radii = axis.points[trace.path], axis.radii[trace.path]
+    points, radii = axis.points.take(trace.path, axis=0), axis.radii[trace.path]
     curves = _measure(points, radii, axis.steps * pixel_size, trace.bounds, pixel_size)
-    numbering = zip(curves, (trace.ends + 1).tolist(), strict=True)
-    return [Branch(*(*curve, n, *ends)) for n, (curve, ends) in enumerate(numbering, 1)]
+    numbers = np.column_stack([np.arange(len(trace.ends)), trace.ends]) + 1
+    return [Branch(*curve, *own) for curve, own in zip(curves, numbers.tolist(), strict=True)]
 
 
 def objects_of(
@@ -48,12 +50,11 @@ def objects_of(
         grouped[owners[branch.start - 1]][1].append(branch)
     # Counted on the pixels, since a node can hide a hole of one pixel.
     loops = 1 - np.bincount(axis.regions, pixels.euler_shares(axis.table), len(regions))
-    objects = []
-    for region, (own_nodes, own_branches), main_axis, holes in zip(
-        regions, grouped, _main_axes(grouped, size), loops.tolist(), strict=True
+    objects: list[Object] = []
+    main_axes = _MainAxes(grouped, size)
+    for region, (own_nodes, own_branches), holes in zip(
+        regions, grouped, loops.tolist(), strict=True
     ):
-        closed = main_axis.length > 0 and not main_axis.chord
-        caps = 0 if closed else float(main_axis.widths[0] + main_axis.widths[-1]) / 2
         kinds = [node.kind for node in own_nodes]
         objects.append(
             Object(
@@ -61,14 +62,13 @@ def objects_of(
                 label=len(objects) + 1 if region.label is None else region.label,
                 nodes=own_nodes,
                 branches=own_branches,
-                main_axis=main_axis,
                 length=math.fsum(branch.length for branch in own_branches),
-                tip_to_tip_length=main_axis.length + caps,
                 area=region.area * size**2,
                 ends=kinds.count("end"),
                 junctions=kinds.count("junction"),
                 loops=round(holes),
                 touches_border=region.touches_border,
+                _main_axes=main_axes,
             )
         )
     return objects
@@ -87,21 +87,27 @@ def regions_of_discs(axis: Axis, shape: Shape) -> list[Region]:
     return regions
 
 
-def _main_axes(grouped: list[tuple[list[Node], list[Branch]]], size: float) -> list[Curve]:
-    points, radii, steps = [np.zeros((0, 2), int)], [np.zeros(0, np.float32)], [np.zeros(0)]
-    bounds = [0]
-    for nodes, branches in grouped:
-        edges = [(branch.start, branch.end, branch.length) for branch in branches]
-        path = longest_path(edges) if edges else []
-        walks = [(branches[number], 1 if forwards else -1) for number, forwards in path]
-        origin = walks[0][0] if walks else nodes[0]
-        first = [-1 if walks and walks[0][1] < 0 else 0]
-        points += [origin.points[first], *(branch.points[::way][1:] for branch, way in walks)]
-        radii += [origin.radii[first], *(branch.radii[::way][1:] for branch, way in walks)]
-        steps += [np.zeros(1), *(np.diff(branch.distances)[::way] for branch, way in walks)]
-        bounds.append(bounds[-1] + 1 + sum(len(branch.radii) - 1 for branch, _ in walks))
-    joined = np.concatenate(points), np.concatenate(radii), np.concatenate(steps)
-    return [Curve(*curve) for curve in _measure(*joined, np.array(bounds), size)]
+@dataclass
+class _MainAxes:
+    grouped: list[tuple[list[Node], list[Branch]]]
+    pixel_size: float
+
+    @cached_property
+    def curves(self) -> list[Curve]:
+        points, radii, steps = [np.zeros((0, 2), int)], [np.zeros(0, np.float32)], [np.zeros(0)]
+        bounds = [0]
+        for nodes, branches in self.grouped:
+            edges = [(branch.start, branch.end, branch.length) for branch in branches]
+            path = longest_path(edges) if edges else []
+            walks = [(branches[number], 1 if forwards else -1) for number, forwards in path]
+            origin = walks[0][0] if walks else nodes[0]
+            first = [-1 if walks and walks[0][1] < 0 else 0]
+            points += [origin.points[first], *(branch.points[::way][1:] for branch, way in walks)]
+            radii += [origin.radii[first], *(branch.radii[::way][1:] for branch, way in walks)]
+            steps += [np.zeros(1), *(np.diff(branch.distances)[::way] for branch, way in walks)]
+            bounds.append(bounds[-1] + 1 + sum(len(branch.radii) - 1 for branch, _ in walks))
+        joined = np.concatenate(points), np.concatenate(radii), np.concatenate(steps)
+        return [Curve(*curve) for curve in _measure(*joined, np.array(bounds), self.pixel_size)]
 
 
 def _measure(

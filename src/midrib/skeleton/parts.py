@@ -4,7 +4,7 @@ Points and radii are always in pixels. Lengths, widths and areas are in the skel
 """
 
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, Protocol
 
 from midrib.arrays import Array
 
@@ -43,6 +43,13 @@ class Branch(Curve):
     end: int
 
 
+class MainAxes(Protocol):
+    """Those of all objects, which are measured together when the first is asked for."""
+
+    @property
+    def curves(self) -> list[Curve]: ...
+
+
 @dataclass(eq=False, slots=True)
 class Object:
     """One connected piece of a skeleton."""
@@ -51,14 +58,25 @@ class Object:
     label: int  # its value in a label image, and else its number
     nodes: list[Node] = field(repr=False)
     branches: list[Branch] = field(repr=False)
-    main_axis: Curve = field(repr=False)  # its longest path
     length: float  # of all its branches
-    tip_to_tip_length: float  # the main axis, carried on to the outline at both ends
     area: float
     ends: int
     junctions: int
     loops: int
     touches_border: bool
+    _main_axes: MainAxes = field(repr=False)
+
+    @property
+    def main_axis(self) -> Curve:
+        """Its longest path."""
+        return self._main_axes.curves[self.number - 1]
+
+    @property
+    def tip_to_tip_length(self) -> float:
+        """The main axis, carried on to the outline at both ends. A ring has no ends."""
+        axis = self.main_axis
+        closed = axis.length > 0 and not axis.chord
+        return axis.length + (0 if closed else float(axis.widths[0] + axis.widths[-1]) / 2)
 
     def measurements(self) -> dict[str, Any]:
         axis = self.main_axis

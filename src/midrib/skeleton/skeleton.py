@@ -175,7 +175,8 @@ class Skeleton:
 
     def __repr__(self) -> str:
         height, width = self.shape
-        return f"<Skeleton {width}x{height}: {len(self.objects)} objects, {len(self.branches)} branches>"
+        counts = f"{len(self.objects)} objects, {len(self.branches)} branches"
+        return f"<Skeleton {width}x{height}: {counts}>"
 
     def _repr_png_(self) -> bytes:
         return images.encode_png(drawing.shrunk(self.overlay(), 1000))

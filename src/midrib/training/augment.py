@@ -105,7 +105,7 @@ def _segments(label: Label) -> Array:
     directions, starts = np.nonzero(axis.table[: len(pixels.STEPS) // 2] < count)
     lone = np.flatnonzero((axis.table == count).all(axis=0))
     ends = np.stack([np.r_[starts, lone], np.r_[axis.table[directions, starts], lone]], axis=1)
-    return np.column_stack([axis.points, axis.radii]).astype(float)[ends]
+    return np.column_stack([axis.points, axis.radii]).astype(float).take(ends, axis=0)
 
 
 def _resample(

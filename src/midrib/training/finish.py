@@ -41,7 +41,7 @@ def finish(run: Run, plan: Plan, parts: Sequence[Part], steps: int) -> Card:
     def skeleton_f(settings: Decoding) -> float:
         total = 0.0
         for _, share, each in answers:
-            counts = [count_axis(decode(maps, settings), *truth) for maps, *truth in each]
+            counts = [count_axis(decode(maps, settings), label, rule) for maps, label, rule in each]
             total += share * float(precision_recall_f(np.sum(counts, axis=0))[2])
         return total
 
@@ -49,7 +49,10 @@ def finish(run: Run, plan: Plan, parts: Sequence[Part], steps: int) -> Card:
     decoding = max(candidates, key=skeleton_f)
     scores = []
     for part, _, each in answers:
-        scored = [score_answer("", maps, decode(maps, decoding), *truth) for maps, *truth in each]
+        scored = [
+            score_answer("", maps, decode(maps, decoding), label, rule)
+            for maps, label, rule in each
+        ]
         score = Score("", scored, str(part.dataset.tolerance))
         scores.append(result_of(score, part.dataset.name, "validation"))
     card = Card(

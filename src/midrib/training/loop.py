@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import contextmanager, nullcontext
 from functools import partial
+from statistics import fmean
 
 import numpy as np
 import torch
@@ -51,7 +52,8 @@ class Trainer:
     ) -> None:
         self.plan, self.parts, self.run, self.accelerator = plan, parts, run, accelerator
         self.schedule = plan.recipe.schedule
-        self.network = network.to(accelerator.device, memory_format=torch.channels_last)
+        self.network = network
+        network.to(accelerator.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
         self.optimiser = build_optimiser(network, self.schedule)
         self.state = State()
         self._model = accelerator.prepare(network)
@@ -71,7 +73,7 @@ class Trainer:
         place = accelerator.process_index, accelerator.num_processes
         feed = Feed(self.parts, self.plan.recipe, self.plan.seed, *place)
         with _stop_requests() as stop, progress_bar(shown=accelerator.is_main_process) as bar:
-            task = bar.add_task("training", total=1, completed=progress)
+            task = bar.add_task("training", total=1)
             batches = feed.request(state.step, progress)
             while progress < 1:
                 step, before = self.state.step + 1, progress
@@ -86,7 +88,7 @@ class Trainer:
                 progress = self._progress(step, seconds)
                 history = list(self.state.history)
                 if int(progress * _LOSS_POINTS) > int(before * _LOSS_POINTS):
-                    history.append(Measure(step=step, seconds=seconds, loss=np.mean(losses)))
+                    history.append(Measure(step=step, seconds=seconds, loss=fmean(losses)))
                     losses.clear()
                 self.state = State(step=step, seconds=seconds, history=history)
                 validating = any(before < due <= progress for due in _VALIDATIONS)

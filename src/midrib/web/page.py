@@ -96,7 +96,7 @@ def build_page(own_models: Sequence[str], results: Path) -> gr.Blocks:
         def show(
             done: list[Analysed], place: str | None, format_name: str, *settings: Any
         ) -> list[Any]:
-            nothing = [None, None, [], gr.update(value=None, interactive=False)]
+            nothing: list[Any] = [None, None, [], gr.update(value=None, interactive=False)]
             if not done:
                 return [*nothing, _message("")]
             try:
@@ -104,7 +104,7 @@ def build_page(own_models: Sequence[str], results: Path) -> gr.Blocks:
             except MidribError as error:
                 return [*nothing, _message(str(error))]
 
-        controls = [chosen, format_name, threshold, prune, pixel_size]
+        controls: list[Any] = [chosen, format_name, threshold, prune, pixel_size]
         showing: dict[str, Any] = {
             "fn": show,
             "inputs": [analysed, *controls],
