@@ -86,7 +86,8 @@ def test_pictures(written, skeleton):
     assert np.array_equal(Image.open(written("mask")), 255 * skeleton.to_mask())
     assert np.array_equal(tifffile.imread(written("radius")), skeleton.radius)
     overlay = np.asarray(Image.open(written("overlay")))
-    assert np.ptp(overlay[skeleton.pixels], axis=1).mean() > 100
+    by_width = overlay[skeleton.pixels][np.argsort(skeleton.radius[skeleton.pixels])]
+    assert (by_width[0].argmax(), by_width[-1].argmax()) == (2, 0)  # from blue to red
     assert skeleton._repr_png_().startswith(b"\x89PNG")
 
 

@@ -9,7 +9,7 @@ from midrib.arrays import Array
 Colour = tuple[int, int, int]
 _WHITE, _BLACK = (255, 255, 255), (0, 0, 0)
 # Turbo without its dark ends, which a photograph would swallow.
-_PALETTE = cv2.applyColorMap(np.arange(30, 231, dtype=np.uint8), cv2.COLORMAP_TURBO)[:, 0, ::-1]
+_PALETTE = cv2.applyColorMap(np.arange(30, 231, dtype="u1")[None], cv2.COLORMAP_TURBO)[0, :, ::-1]
 _LEGEND_ROOM = 150  # pixels; a narrower picture gets no legend
 _CROWDED = 0.15  # the share of the picture that lines may cover before they get thinner
 

@@ -1,0 +1,64 @@
+import re
+import shlex
+import shutil
+
+import numpy as np
+import pytest
+from conftest import ROOT
+from PIL import Image
+from shapes import photograph_of, star
+
+from midrib.recipe import load_recipe
+
+BLOCK = re.compile(r"^```(sh|python|toml)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+PAGES = [
+    page
+    for page in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")))
+    if BLOCK.search(page.read_text("utf-8"))
+]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_examples_run(run, tmp_path, monkeypatch, labelled, rods, page):
+    for source, name in (
+        (labelled / "photos", "photos"),
+        (labelled / "masks", "masks"),
+        (rods, "dataset"),
+    ):
+        shutil.copytree(source, tmp_path / name)
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "new").mkdir()
+    Image.fromarray(star()).save("masks/horse.png")
+    for folder in "photos", "new":
+        Image.fromarray(photograph_of(star())).save(f"{folder}/horse.jpg")
+    for language, text in BLOCK.findall(page.read_text("utf-8")):
+        if language == "python":
+            exec(text, {})
+        elif language == "toml":
+            (tmp_path / "recipe.toml").write_text(text)
+            assert load_recipe("recipe.toml")
+        else:
+            for line in text.replace("--minutes 10", "--steps 2").splitlines():
+                program, *arguments = shlex.split(line)
+                ran = run(*arguments)
+                assert (program, ran.status) == ("midrib", 0), ran.err
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "demo",
+        "detect",
+        "skeletonize",
+        "evaluate",
+        "train",
+        "dataset build",
+        "dataset check",
+        "serve",
+    ],
+)
+def test_the_reference_names_every_option(run, monkeypatch, command):
+    monkeypatch.setenv("COLUMNS", "200")
+    options = set(re.findall(r"--[a-z-]+", run(*command.split(), "--help").out)) - {"--nms"}
+    assert options
+    assert options <= set(re.findall(r"--[a-z-]+", (ROOT / "docs/commands.md").read_text("utf-8")))
