@@ -4,8 +4,11 @@ import sys
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from PIL import Image
-from shapes import distance_to_segment
+from scipy.ndimage import gaussian_filter
+from shapes import distance_to_segment, topology
 from skimage import data
 from skimage.morphology import thin
 
@@ -31,6 +34,7 @@ def decoded(strength, shape=(120, 160)):
 def test_a_weak_stretch_links_strong_ones_but_leads_nowhere_alone():
     strong = ((60, 20), (60, 60), 0.9), ((60, 100), (60, 130), 0.9)
     weak = ((60, 60), (60, 155), 0.3), ((20, 20), (20, 140), 0.3)
+    weak += (((60, 148), (60, 155), 0.4),)  # a lesser peak is no reason to keep a tail
     speck = (100, 80), (100, 83), 0.6
     [branch] = decoded(ridge(*strong, *weak, speck)).branches
     assert np.abs(branch.points[:, 0] - 60).max() <= 1
@@ -45,6 +49,18 @@ def test_junctions_and_strong_loops_are_whole_and_weak_loops_are_not():
     for height, loops in (0.9, 1), (0.3, 0):
         [box] = decoded(ridge(*sides, ((20, 60), (100, 60), height))).objects
         assert box.loops == loops
+
+
+@given(
+    st.integers(0, 9999),
+    st.sampled_from([1, 2, 5]),
+    st.sampled_from([(9, 12), (60, 80), (200, 170)]),
+)
+def test_any_map_gives_a_thin_skeleton(seed, grain, shape):
+    noise = gaussian_filter(np.random.default_rng(seed).normal(size=(60, 80)), grain)
+    skeleton = decoded((0.4 + noise / noise.std() / 3).clip(0, 1).astype(np.float32), shape)
+    assert np.array_equal(thin(skeleton.pixels), skeleton.pixels)
+    assert len(skeleton.objects) == topology(skeleton.pixels)[0]
 
 
 @pytest.mark.parametrize("scale", [0.3, 1, 25])

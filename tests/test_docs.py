@@ -2,7 +2,6 @@ import re
 import shlex
 import shutil
 
-import numpy as np
 import pytest
 from conftest import ROOT
 from PIL import Image

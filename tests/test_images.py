@@ -145,6 +145,28 @@ def test_dark_on_light_is_never_silently_its_background(tmp_path, name):
     assert iou(read_mask(tmp_path / name, False).values, ~STAR) > 0.99
 
 
+@pytest.mark.parametrize("name", ["bar.jpg", "bar.png"])
+def test_the_soft_edges_of_a_level_bar_are_no_labels(tmp_path, name):
+    bar = np.pad(np.full((30, 900), 255, np.uint8), 21)
+    Image.fromarray(ndimage.uniform_filter(bar, 2)).save(tmp_path / name)
+    assert [each.label for each in midrib.skeletonize(tmp_path / name).objects] == [1]
+
+
+@pytest.mark.parametrize(
+    ("value", "labels"),
+    [(1, [1, 2]), (128, [1, 2]), (4095, [1, 2]), (15, [15, 15]), (700, [700, 700])],
+)
+def test_one_value_is_a_label_only_if_it_is_no_shade(value, labels):
+    mask = np.hstack([STAR, STAR]) * np.uint16(value)
+    assert [each.label for each in midrib.skeletonize(mask).objects] == labels
+
+
+def test_flags_mean_what_they_say_but_a_full_border_is_remarked():
+    with pytest.warns(UserWarning, match="invert=True"):
+        assert np.array_equal(read_mask(~STAR).values, ~STAR)
+    assert read_mask(np.full((9, 9), 255)).values.all()
+
+
 def test_labels_on_white_need_invert():
     picture = np.full((40, 40, 3), 255, np.uint8)
     picture[5:15, 5:35], picture[15:25, 5:35] = (255, 0, 0), (0, 0, 255)

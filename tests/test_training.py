@@ -158,6 +158,13 @@ def test_a_mistyped_recipe_is_named(run, tmp_path, rods, mistake, message):
     assert message in ran.err
 
 
+def test_a_missing_label_stops_a_run_before_it_starts(run, tmp_path, rods):
+    folder = shutil.copytree(rods, tmp_path / "d")
+    (label := open_dataset(folder).split("train")[3].label_path).unlink()
+    assert f"{label}: the label is missing" in run("train", folder, "-o", tmp_path / "r").err
+    assert not (tmp_path / "r").exists()
+
+
 def test_a_dataset_without_skeletons_is_refused(run, tmp_path, rods):
     folder = shutil.copytree(rods, tmp_path / "d")
     for pair in open_dataset(folder).split("train"):

@@ -91,6 +91,13 @@ def read_values(picture: Picture, *, palette_indices: bool = False) -> Array:
     return _checked(values, name)
 
 
+def is_jpeg(picture: Picture) -> bool:
+    if isinstance(picture, str | os.PathLike):
+        with Path(picture).open("rb") as file:
+            return file.read(2) == b"\xff\xd8"
+    return getattr(picture, "format", None) == "JPEG"
+
+
 def shape_of(path: Path) -> Shape:
     """The upright height and width, from the header alone where Pillow knows the format."""
     with _reading(str(path)):

@@ -1,5 +1,6 @@
 """Telling objects from background in masks and label images as people have them."""
 
+import warnings
 from typing import NamedTuple
 
 import cv2
@@ -10,9 +11,8 @@ from midrib.arrays import Array, Mask
 from midrib.errors import ImageError
 from midrib.images import Picture
 
-VOID = 255  # PASCAL VOC's "not labelled"
-_VOID_COLOUR = (224, 224, 192)
-_MOST_CLASSES = 64  # beside labels this low, 255 is the void and not one more label
+_VOID, _VOID_COLOUR = 255, (224, 224, 192)  # PASCAL VOC's "not labelled"
+_MOST_CLASSES = 64  # a value this low is too dark to see, so it is a label and not a shade
 _LIGHT_BORDER = 0.6  # a border lighter than this suggests dark objects on a light page
 
 
@@ -25,36 +25,33 @@ def read_mask(picture: Picture, invert: bool | None = None) -> Labels:
     """With `invert` the lightest value is the background; with None it must be plainly darkest."""
     name = images.name_of(picture)
     stored = images.read_values(picture)
-    if stored.dtype == bool:
-        return Labels(stored[..., 0] != bool(invert))
     colour, alpha = images.split_alpha(stored)
     values = _single_channel(colour)
     if alpha is not None and alpha.min() < 128:
         return Labels(_cut_out(values, alpha >= 128))
 
     low, high = values.min(), values.max()
-    if ((values == low) | (values == high)).all():
-        light = values == high if high else np.zeros(values.shape, bool)
-        # 0 and 1, or an array of one value, come from a program that means what it says.
-        meant = high == 1 or (low == high and isinstance(picture, np.ndarray))
-        labels = light
-        if low == 0 and not invert and high not in (0, 1, 255, 65535, 0xFFFFFF):
-            labels = _as_labels(picture, stored, values).values
-            labels = labels if labels.dtype.kind in "iu" else light
-    elif _is_flat(values):
-        light, meant = values == high, isinstance(picture, np.ndarray) and low == 0
-        if not invert:
-            found = _as_labels(picture, stored, values)
-            if invert is None and not meant and found.void is None:
-                _require_dark_border(light, name)
-            return found
-        return Labels(np.where(light, 0, values.astype(np.int64) + (low == 0)))
+    if values.dtype == bool or ((values == low) | (values == high)).all():
+        light = values > low if low < high else values != 0
+        labels = Labels(~light if invert else light)
+        if low == 0 and not invert and values.dtype.kind in "iu":
+            labels = _sole_label(_as_labels(picture, stored, values), light, colour)
+    elif _is_flat(values) and not images.is_jpeg(picture):
+        light, labels = values == high, _as_labels(picture, stored, values)
+        if invert:
+            labels = Labels(np.where(light, 0, _numbered(values).astype(np.int64) + (low == 0)))
     else:
-        labels = light = _two_tones(colour, name)
-        meant = False
-    if invert is None and not meant:
-        _require_dark_border(light, name)
-    return Labels(~light if invert else labels)
+        light = _two_tones(colour, name)
+        labels = Labels(~light if invert else light)
+
+    if invert is None and labels.void is None and _border_share(light) > _LIGHT_BORDER:
+        doubt = f"{name}: its border is light, so its objects may be the dark parts. If so, pass"
+        # An array of flags or labels comes from a program, for which 0 is the background.
+        if not isinstance(picture, np.ndarray) or (low < high and high > _MOST_CLASSES):
+            raise ImageError(f"{doubt} --invert (invert=True); if not, --no-invert (invert=False)")
+        if low < high and _border_share(light) == 1:
+            warnings.warn(f"{doubt} invert=True", stacklevel=3)
+    return labels
 
 
 def _single_channel(colour: Array) -> Array:
@@ -70,27 +67,31 @@ def _cut_out(values: Array, opaque: Mask) -> Array:
     """What is opaque: as labels if it is painted in flat colours, and else as one mask."""
     painted = np.where(opaque, values, 0)
     inner = cv2.erode(opaque.view(np.uint8), np.ones((3, 3), np.uint8)) > 0
-    several = inner.any() and np.ptp(values[inner]) > 0
+    several = inner.any() and values[inner].min() < values[inner].max()
     return painted if several and values.dtype.kind in "iu" and _is_flat(painted) else opaque
+
+
+def _sole_label(labels: Labels, light: Mask, colour: Array) -> Labels:
+    """One value on black is a label if it is no shade that anyone would draw a mask in."""
+    value = int(labels.values.max())
+    deep = colour.itemsize > 1 and value > 255 and value.bit_count() < value.bit_length()
+    return labels if 1 < value <= _MOST_CLASSES or deep else Labels(light)
 
 
 def _as_labels(picture: Picture, stored: Array, values: Array) -> Labels:
     if isinstance(picture, np.ndarray):
-        whole = values.dtype.kind == "f" and (values == np.rint(values)).all()
-        return Labels(values.astype(np.int64) if whole else _numbered(values))
-    void = None
+        return Labels(_numbered(values))
+    void = np.zeros(values.shape, bool)
     if stored.shape[2] >= 3:
         void = (stored[..., :3] == _VOID_COLOUR).all(axis=2)
         indices = images.read_values(picture, palette_indices=True)
         # A palette's indices are the labels, provided that its index 0 is the dark background.
-        if indices.shape[2] == 1 and not values[indices[..., 0] == 0].any():
+        if indices.shape[2] == 1 and np.array_equal(indices[..., 0] == 0, values == 0):
             values = indices[..., 0]
     values = _numbered(values)
-    if values.max() == VOID and 0 < values[values != VOID].max(initial=0) <= _MOST_CLASSES:
-        void = values == VOID
-    if void is None or not void.any():
-        return Labels(values)
-    return Labels(np.where(void, 0, values), void)
+    if values.max() == _VOID and 0 < values[values != _VOID].max(initial=0) <= _MOST_CLASSES:
+        void = values == _VOID
+    return Labels(np.where(void, 0, values), void) if void.any() else Labels(values)
 
 
 def _numbered(values: Array) -> Array:
@@ -111,25 +112,26 @@ def _is_flat(values: Array) -> bool:
     alike = np.zeros(values.shape, np.uint8)
     for row, column in np.ndindex(3, 3):
         alike += padded[row : row + height, column : column + width] == values
-    return bool(np.count_nonzero(alike == 1) <= 0.02 * np.count_nonzero(alike < 9))
+    on_edge = alike < 9
+    if np.count_nonzero(alike == 1) > 0.02 * np.count_nonzero(on_edge):
+        return False
+    # A smoothed edge that runs straight has rows of equal shades, but no patch of any.
+    solid = np.unique(values[~on_edge])
+    smoothed = images.full_scale(values) == values.max() and len(solid) == 2
+    return not (smoothed and solid[0] == values.min() and solid[1] == values.max())
 
 
 def _two_tones(colour: Array, name: str) -> Mask:
     """The light part of a mask whose edges are blurred, or ring from JPEG."""
-    grey = colour.mean(axis=2, dtype=np.float32)
-    grey = np.rint((grey - grey.min()) * (255 / (np.ptp(grey) or 1))).astype(np.uint8)
+    shades = colour.mean(axis=2, dtype=np.float32)
+    grey = np.rint((shades - shades.min()) * (255 / (np.ptp(shades) or 1))).astype(np.uint8)
     split = grey > cv2.threshold(grey, 0, 255, cv2.THRESH_OTSU)[0]
     dark, bright = (np.bincount(grey[part], minlength=1).argmax() for part in (~split, split))
     light = grey > (dark + bright) / 2
     stray = np.abs(grey - np.where(light, np.int16(bright), np.int16(dark))) > (bright - dark) / 8
-    edges = cv2.morphologyEx(light.view(np.uint8), cv2.MORPH_GRADIENT, np.ones((7, 7), np.uint8))
-    smaller_part = min(np.count_nonzero(light), np.count_nonzero(~light))
-    away = edges == 0
-    if (
-        not smaller_part
-        or np.count_nonzero(stray & away) > 0.1 * min(smaller_part, away.sum())
-        or (stray.mean() > 0.4)
-    ):
+    away = cv2.morphologyEx(light.view(np.uint8), cv2.MORPH_GRADIENT, np.ones((7, 7), "u1")) == 0
+    smallest_part = min(map(np.count_nonzero, (light, ~light, away)))
+    if not light.any() or stray.mean() > 0.4 or np.count_nonzero(stray & away) > smallest_part / 10:
         raise ImageError(
             f"{name}: has many shades, like a photograph, so it is no mask or label image. "
             "For photographs, use `midrib detect`"
@@ -137,9 +139,5 @@ def _two_tones(colour: Array, name: str) -> Mask:
     return np.asarray(light)
 
 
-def _require_dark_border(light: Mask, name: str) -> None:
-    if np.concatenate([light[0], light[-1], light[:, 0], light[:, -1]]).mean() > _LIGHT_BORDER:
-        raise ImageError(
-            f"{name}: its border is light, so its objects may be the dark parts. "
-            "If so, pass --invert (invert=True); if not, --no-invert (invert=False)"
-        )
+def _border_share(mask: Mask) -> float:
+    return float(np.concatenate([mask[0], mask[-1], mask[:, 0], mask[:, -1]]).mean())

@@ -20,7 +20,7 @@ from midrib.files import Document, PathLike, explain, read_text
 RECIPES = Path(__file__).parent / "recipes"
 SCHEDULES = RECIPES / "schedules"
 GRID = 16  # every network takes sides that are multiples of this
-LEAST_TILE, MOST_TILE = 128, 1024  # attention takes memory by the fourth power of the side
+LEAST_TILE, MOST_TILE = 128, 2048  # attention takes memory by the fourth power of the side
 
 Share = Annotated[float, Field(ge=0, le=1)]
 
@@ -104,10 +104,10 @@ class Decoding(Document):
     """How maps become a skeleton. Sizes are in pixels of the working size."""
 
     threshold: float = Field(default=0.5, gt=0, lt=1)  # training ends by tuning this
-    link: float = Field(default=0.4, gt=0, le=1)  # of the threshold: how weak a link may be
-    gap: int = Field(default=3, ge=1, le=32)  # half the widest break in a crest that is closed
-    least_branch: NonNegativeFloat = 8
-    least_piece: NonNegativeFloat = 14
+    link: float = Field(default=0.35, gt=0, le=1)  # of the threshold: how weak a link may be
+    gap: int = Field(default=4, ge=1, le=32)  # half the widest break in a crest that is closed
+    least_branch: NonNegativeFloat = 12
+    least_piece: NonNegativeFloat = 20
 
 
 class Recipe(Document):

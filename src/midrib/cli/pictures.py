@@ -86,7 +86,7 @@ def detect(
         model: A bundled model (see `midrib models`), or a model folder.
         threshold: Between 0 and 1; lower finds more. By default, the model's own.
         thorough: Average over three sizes and their mirror images; six times the work.
-        tile: Run the network on squares of this side. Models for thin structures do so unasked.
+        tile: The side of the squares in which a model of fixed scale runs.
     """
     from midrib.batch.methods import Detect
 

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
@@ -97,5 +98,7 @@ def _read_pairs(listing: Path, folder: Path) -> list[Pair]:
         found = next((place for place in places if place[0].is_file()), None)
         if found is None:
             raise DatasetError(f"{listing}, line {number}: there is no picture {image}")
-        pairs.append(Pair(image.stem, *found))
-    return pairs
+        pairs.append(Pair(image.with_suffix("").as_posix(), *found))
+    # Augmented lists repeat a file's name in many folders; the others go by that name alone.
+    short = [replace(pair, name=pair.image_path.stem) for pair in pairs]
+    return short if len({pair.name for pair in short}) == len(short) else pairs

@@ -25,8 +25,8 @@ def prune(axis: Axis, worth: Callable[[Axis], Array], least: float) -> Axis:
     """
     while True:
         trace = axis.trace
-        tips, roots = trace.ends.T
-        spurs = np.flatnonzero((trace.degrees[tips] == 1) & (trace.degrees[roots] > 2))
+        roots = trace.ends[:, 1]
+        spurs = np.flatnonzero(trace.free[:, 0] & (trace.degrees[roots] > 2))
         if not len(spurs):
             return axis
         worths = worth(axis)
@@ -35,7 +35,7 @@ def prune(axis: Axis, worth: Callable[[Axis], Array], least: float) -> Axis:
             return axis
         spurs = spurs[np.lexsort((worths[spurs], roots[spurs]))]
         rank = np.arange(len(spurs)) - np.searchsorted(roots[spurs], roots[spurs])
-        doomed = np.zeros(len(tips), bool)
+        doomed = np.zeros(len(roots), bool)
         doomed[spurs[rank < trace.degrees[roots[spurs]] - 2]] = True
         axis = _without(axis, doomed[trace.branch_of])
 
@@ -80,32 +80,45 @@ def trim_caps(axis: Axis) -> Axis:
         return way * np.maximum.reduceat(np.where(near_best, way * place, -len(place)), starts)
 
     limits = []
-    for way, nodes, tips in zip((-1, 1), trace.ends.T, (starts, trace.bounds[1:] - 1), strict=True):
+    for way, free, tips in zip((-1, 1), trace.free.T, (starts, trace.bounds[1:] - 1), strict=True):
         rough = outermost(radii - _CAP_SLOPE * from_ends(tips), 0, way)
         nearby = np.where(from_ends(rough) <= _CAP_SEARCH, radii, -np.inf)
-        limits.append(
-            np.where(trace.degrees[nodes] == 1, outermost(nearby, _RADIUS_NOISE, way), tips)
-        )
+        limits.append(np.where(free, outermost(nearby, _RADIUS_NOISE, way), tips))
     first, last = limits
     # Ends that have met or crossed are the two sides of one disc.
-    met = (last - first < np.minimum(3, radii[first] / 2)) & (trace.degrees[trace.ends] == 1).all(
-        axis=1
-    )
+    met = (last - first < np.minimum(3, radii[first] / 2)) & trace.free.all(axis=1)
     last = np.where(met, first, last)
     cut = (place < first[branch]) | (place > last[branch])
     return _without(axis, cut) if cut.any() else axis
 
 
 def cut_weak_loops(axis: Axis, strength: Array, least: float) -> Axis:
-    """Remove the branches that are weak on average and hold nothing together."""
+    """Remove the branches that hold nothing together, and are weak on average in a soft map."""
     trace = axis.trace
-    means = np.add.reduceat(strength[trace.path], trace.bounds[:-1]) / np.diff(trace.bounds)
+    means = np.add.reduceat(
+        pixels.values_at(strength, axis.points)[trace.path], trace.bounds[:-1]
+    ) / np.diff(trace.bounds)
     strongest_first = np.argsort(-means, kind="stable")
     doomed = means < least
     doomed[strongest_first] &= np.array(
         join(len(trace.clumps), trace.ends[strongest_first])[1], bool
     )
     return _without(axis, doomed[trace.branch_of]) if doomed.any() else axis
+
+
+def trim_weak_ends(axis: Axis, strength: Array, least: float) -> Axis:
+    """Draw every free end back until it stands on a strong pixel of a soft map."""
+    while True:
+        trace = axis.trace
+        strong = pixels.values_at(strength, axis.points)[trace.path] >= least
+        seen = np.append(0, strong.cumsum())
+        free = trace.free[trace.branch_of]
+        none_before = seen[1:] == seen[trace.bounds[:-1]][trace.branch_of]
+        none_after = seen[:-1] == seen[trace.bounds[1:]][trace.branch_of]
+        cut = (free[:, 0] & none_before) | (free[:, 1] & none_after)
+        if not cut.any():
+            return axis
+        axis = _without(axis, cut)
 
 
 def _reaches(axis: Axis) -> Array:

@@ -26,6 +26,12 @@ class Trace:
         return np.bincount(self.ends.ravel(), minlength=len(self.clumps))
 
     @cached_property
+    def free(self) -> Array:
+        """(B, 2): which ends of each branch are loose. A clump is not: it may enclose a hole."""
+        single = np.array([len(clump) == 1 for clump in self.clumps], bool)
+        return np.asarray((single & (self.degrees == 1))[self.ends])
+
+    @cached_property
     def branch_of(self) -> Array:
         """The branch of each entry of `path`."""
         return np.repeat(np.arange(len(self.ends)), np.diff(self.bounds))

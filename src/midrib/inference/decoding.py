@@ -19,7 +19,8 @@ def decode(maps: Maps, settings: Decoding) -> Axis:
     """Trace at the working size, where the ridge has a known width, and scale the curves."""
     strength = ridges.triangle_blur(maps.strength_at(maps.working), 1)
     axis = _follow_ridges(strength, settings)
-    axis = pruning.cut_weak_loops(axis, pixels.values_at(strength, axis.points), settings.threshold)
+    axis = pruning.cut_weak_loops(axis, strength, settings.threshold)
+    axis = pruning.trim_weak_ends(axis, strength, settings.threshold)
     axis = pruning.prune(axis, pruning.length, settings.least_branch)
     axis = _without_specks(axis, pixels.values_at(strength, axis.points), settings)
     points = _scaled(axis, maps.working, maps.shape)

@@ -45,7 +45,7 @@ class Detector:
             image: a path, a PIL image, or an RGB or grey array.
             threshold: between 0 and 1; lower finds more. By default, the model's own.
             thorough: average over three sizes and their mirror images; six times the work.
-            tile: run the network on squares of this side, in pixels of its working size.
+            tile: the side of the squares in which a model of fixed scale runs.
             pixel_size: such as `"0.2mm"`, for lengths and widths in that unit.
         """
         size = PixelSize.parse(pixel_size)
@@ -56,7 +56,8 @@ class Detector:
         """The slow half of a call: the network's answer."""
         check_options(tile=tile)
         sizing = self.card.recipe.sizing
-        sizing = sizing.model_copy(update={"tile": tile or sizing.tile})
+        if tile and not sizing.min_pixels:  # else it is small already, and must be seen whole
+            sizing = sizing.model_copy(update={"tile": tile})
         run = predict_thoroughly if thorough else predict
         return run(self.forward, images.read_rgb(image), sizing)
 

@@ -2,33 +2,16 @@
 
 import math
 from collections.abc import Sequence
-from itertools import islice
 
 import numpy as np
 
-from midrib.datasets import Dataset, Label
-from midrib.datasets.splits import shuffled
-from midrib.errors import DatasetError
+from midrib.datasets import Label
 from midrib.recipe import GRID, Recipe, RidgeSpec, read_schedule
 
-_SURVEYED = 64  # labels of each dataset
 _LEAST_RADIUS = 1.5  # working pixels, which most of a skeleton must keep to be seen at all
 _TYPICAL_RADIUS = 3.0  # working pixels that a thin structure's median radius is scaled to
 _LARGEST_SCALE = 2.0
 _CROP_RADII, _CROP_RANGE = 16, (224, 448)  # a crop's side, in thick radii and in pixels
-
-
-def survey(datasets: Sequence[Dataset]) -> list[Label]:
-    """A sample of the training labels. Stops if a dataset has no skeleton at all."""
-    labels = []
-    for dataset in datasets:
-        pairs = {pair.name: pair for pair in dataset.split("train")}
-        every = (pairs[name].read_label() for name in shuffled(list(pairs), seed=0))
-        found = list(islice((label for label in every if len(label.points)), _SURVEYED))
-        if not found:
-            raise DatasetError(f"{dataset.folder}: its training labels have no skeleton pixels")
-        labels += found
-    return labels
 
 
 def fine_tuning_recipe(base: Recipe, labels: Sequence[Label]) -> Recipe:

@@ -22,7 +22,7 @@ from midrib.training import validation
 from midrib.training.data import Part
 from midrib.training.run import Plan, Run, read_tensors
 
-_THRESHOLDS = (0.2, 0.3, 0.35, 0.4, 0.45, 0.5, 0.6, 0.7, 0.8, 0.85, 0.9, 0.95)
+_THRESHOLDS = (0.15, 0.2, 0.3, 0.35, 0.4, 0.45, 0.5, 0.6, 0.7, 0.8, 0.85, 0.9, 0.95)
 # Without VNNI, a CPU adds pairs of 8-bit products in 16 bits. Weights of 7 bits cannot overflow.
 _SAFE_INTEGER_BITS = 7
 _INTEGER_LOSS = 0.002  # of validation F, which the faster integer products may cost

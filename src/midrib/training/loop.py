@@ -6,7 +6,7 @@ import threading
 import time
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future
-from contextlib import contextmanager, nullcontext
+from contextlib import closing, contextmanager, nullcontext
 from functools import partial
 from statistics import fmean
 
@@ -72,7 +72,11 @@ class Trainer:
         progress = self._progress(state.step, state.seconds)
         place = accelerator.process_index, accelerator.num_processes
         feed = Feed(self.parts, self.plan.recipe, self.plan.seed, *place)
-        with _stop_requests() as stop, progress_bar(shown=accelerator.is_main_process) as bar:
+        with (
+            closing(feed),
+            _stop_requests() as stop,
+            progress_bar(shown=accelerator.is_main_process) as bar,
+        ):
             task = bar.add_task("training", total=1)
             batches = feed.request(state.step, progress)
             while progress < 1:
@@ -102,7 +106,6 @@ class Trainer:
                 if stopping:
                     accelerator.wait_for_everyone()
                     raise KeyboardInterrupt(f"stopped at step {step}; go on with --resume")
-        feed.close()
 
     def _progress(self, step: int, seconds: float) -> float:
         if self.plan.minutes is None:

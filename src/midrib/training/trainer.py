@@ -21,8 +21,8 @@ from midrib.nn import export
 from midrib.nn.build import build_network, run_network
 from midrib.nn.network import Network
 from midrib.recipe import ScaleSpec, load_recipe
-from midrib.training.data import hold_out
-from midrib.training.finetune import fine_tuning_recipe, survey
+from midrib.training.data import hold_out, survey
+from midrib.training.finetune import fine_tuning_recipe
 from midrib.training.finish import finish
 from midrib.training.loop import Trainer, make_accelerator
 from midrib.training.run import Measure, Plan, Run
@@ -112,7 +112,7 @@ def _new_plan(
         base = base or "default"
     chosen = load_recipe(recipe, schedule) if recipe else None
     inherited = cards.read_card(cards.locate(base)).recipe if base else None
-    labels = survey(datasets)
+    labels = [label for dataset in datasets for label in survey(dataset)]
     if chosen is None:
         assert inherited
         chosen = fine_tuning_recipe(inherited, labels)
