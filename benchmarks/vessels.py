@@ -21,9 +21,9 @@ from midrib.evaluation.scores import count_axis, precision_recall_f
 from midrib.images import read_rgb
 
 TOLERANCE = 3
-SIGMAS = (2, 3), (2, 3, 5), (3, 5)
-SHARES = 0.04, 0.06, 0.08, 0.1  # of the picture, that the threshold takes for vessels
-MIN_SIZES = 10, 25
+SIGMAS = (2, 3, 5), (3, 5), (4, 6)
+SHARES = 0.08, 0.1, 0.12, 0.15  # of the picture, that the threshold takes for vessels
+MIN_SIZES = 10, 30
 
 
 def observed(photo, observer):

@@ -1,5 +1,6 @@
 """Writing files whole, and reading the JSON documents that midrib stores."""
 
+import csv
 import hashlib
 import os
 import unicodedata
@@ -85,6 +86,16 @@ def read_text(path: Path, failure: type[MidribError]) -> str:
         raise failure(f"{path}: is not UTF-8 text; save it as UTF-8") from error
 
 
+def read_rows(path: Path, failure: type[MidribError]) -> list[list[str]]:
+    """The cells of a small table, in lower case, whichever of the usual marks separates them."""
+    rows = []
+    for line in read_text(path, failure).casefold().splitlines():
+        mark = next((mark for mark in "\t;|," if mark in line), " ")
+        cells = next(csv.reader([line.strip(" ")], delimiter=mark, skipinitialspace=True), [])
+        rows.append([cell.strip() for cell in cells])
+    return rows
+
+
 def read_document(path: Path, kind: type[D], failure: type[MidribError]) -> D:
     try:
         return kind.model_validate_json(read_text(path, failure))
@@ -102,7 +113,7 @@ def explain(error: ValidationError) -> str:
     problems = []
     for problem in error.errors()[:3]:
         key = ".".join(map(str, problem["loc"]))
-        if key == "format_version" and problem["type"] == "literal_error":
+        if key == "format_version" and isinstance(problem["input"], int):
             return f"has format version {problem['input']}, which needs a newer midrib"
         cause = "unknown key" if problem["type"] == "extra_forbidden" else problem["msg"]
         problems.append(f"{key}: {cause}" if key else cause)

@@ -1,12 +1,12 @@
 """Which pictures train, validate and test."""
 
 import hashlib
-import re
+from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
 from midrib.errors import DatasetError
-from midrib.files import read_text
+from midrib.files import read_rows
 
 _NAMES = {
     **dict.fromkeys(["train", "training"], "train"),
@@ -27,10 +27,11 @@ def assign(photos: Sequence[Path], test: float, seed: int, listing: Path | None)
         splits = {}
         for photo in photos:
             spellings = photo.as_posix(), photo.with_suffix("").as_posix(), photo.name, photo.stem
-            found = [given[key] for key in map(str.casefold, spellings) if key in given]
-            if not found:
-                raise DatasetError(f"{listing}: gives no split for {photo}")
-            splits[photo] = found[0]
+            found = [given[key] for key in map(str.casefold, spellings) if given[key]]
+            if not found or len(found[0]) > 1:
+                amount = "more than one" if found else "no"
+                raise DatasetError(f"{listing}: gives {amount} split for {photo}")
+            [splits[photo]] = found[0]
         return splits
     if all(photo.parts[0].casefold() in _NAMES for photo in photos):
         return {photo: _NAMES[photo.parts[0].casefold()] for photo in photos}
@@ -38,14 +39,11 @@ def assign(photos: Sequence[Path], test: float, seed: int, listing: Path | None)
     return {photo: "test" if photo.as_posix() in held else "train" for photo in photos}
 
 
-def _read_listing(listing: Path) -> dict[str, str]:
-    """Lines of a name and a split. Any other line, such as a header, is passed over."""
-    lines = read_text(listing, DatasetError).casefold().splitlines()
-    given: dict[str, str] = {}
-    for line in lines:
-        match = re.fullmatch(r'\s*"?(.+?)"?[\s,;|]+"?(\w+)"?[\s,;|]*', line)
-        if match and match[2] in _NAMES:
-            name, split = match[1].replace("\\", "/"), _NAMES[match[2]]
-            if given.setdefault(name, split) != split:
-                raise DatasetError(f"{listing}: puts {name} in both {given[name]} and {split}")
+def _read_listing(listing: Path) -> dict[str, set[str]]:
+    """For each cell, the splits named in its rows. So columns may come in any order."""
+    given: dict[str, set[str]] = defaultdict(set)
+    for row in read_rows(listing, DatasetError):
+        splits = {_NAMES[cell] for cell in row if cell in _NAMES}
+        for cell in row:
+            given[cell.replace("\\", "/")] |= splits
     return given

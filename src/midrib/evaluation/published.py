@@ -1,6 +1,5 @@
 """Precision-recall curves as papers publish them: lines of threshold, recall, precision and F."""
 
-import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -8,10 +7,9 @@ import numpy as np
 
 from midrib.arrays import Array
 from midrib.errors import DatasetError
-from midrib.files import printable, read_text
+from midrib.files import printable, read_rows
 
 _COLUMNS = ("threshold", "recall", "precision")
-_NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?"
 
 
 def read_curves(paths: Sequence[Path]) -> dict[str, Array]:
@@ -24,21 +22,26 @@ def read_curves(paths: Sequence[Path]) -> dict[str, Array]:
 
 
 def _read_curve(path: Path) -> Array:
-    rows, order = [], [1, 2]
-    for number, line in enumerate(read_text(path, DatasetError).lower().splitlines(), 1):
-        cells = [cell for cell in re.split(r'[\s,;|"]+', line) if cell]
-        if "recall" in cells and "precision" in cells:
-            order = [cells.index("recall"), cells.index("precision")]
-        elif cells and all(re.fullmatch(_NUMBER, cell) for cell in cells):
-            values = [float(cell) for cell in cells]
-            if len(values) <= max(order) or not all(0 <= value <= 1 for value in values[1:]):
+    points, columns, begun = [], [1, 2], False
+    for number, row in enumerate(read_rows(path, DatasetError), 1):
+        if "recall" in row and "precision" in row:
+            columns, begun = [row.index("recall"), row.index("precision")], True
+        elif any(row) and not row[0].startswith("#"):
+            try:
+                point = [float(row[column]) for column in columns]
+            except (ValueError, IndexError):
+                if not begun and not row[0][:1].isdigit():  # a title
+                    continue
+                raise _malformed(f"{path}, line {number}") from None
+            if any(value < 0 or value > 1 for value in point):
                 raise _malformed(f"{path}, line {number}")
-            rows.append([values[column] for column in order])
-        elif rows and cells and not line.startswith("#") and "nan" not in cells:
-            raise _malformed(f"{path}, line {number}")
-    if not rows:
+            points.append(point)
+            begun = True
+    curve = np.array(points).reshape(-1, 2)
+    curve = curve[np.isfinite(curve).all(axis=1)]  # precision is NaN where nothing is predicted
+    if not len(curve):
         raise _malformed(str(path))
-    return np.array(rows)
+    return np.asarray(curve)
 
 
 def _malformed(place: str) -> DatasetError:
