@@ -186,7 +186,7 @@ def test_the_working_size_follows_the_radii(radius, scale):
     recipe = fine_tuning_recipe(base, [Label((2000, 3000), np.zeros((9, 2)), np.full(9, radius))])
     if scale:
         assert (recipe.sizing.scale, recipe.sizing.max_pixels) == (scale, None)
-        assert recipe.sizing.tile >= recipe.augment.crop
+        assert recipe.augment.crop[0] < recipe.sizing.tile < recipe.augment.crop[1]
     else:
         assert (recipe.sizing, recipe.augment.crop) == (base.sizing, None)
 

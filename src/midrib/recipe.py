@@ -68,7 +68,9 @@ class Sizing(Document):
 
 
 class Augment(Document):
-    crop: int | None = Field(default=None, ge=32)  # train on squares, not on whole pictures
+    # Train on squares with sides in this range, not on whole pictures. A transformer does well
+    # only at the sizes that it has seen.
+    crop: tuple[PositiveInt, PositiveInt] | None = None
     first_area: Share = 1  # pictures start at this share of their area, and grow
     sizes: list[PositiveFloat] = Field(default=[1], min_length=1)  # one of these scales the picture
     zoom: tuple[PositiveFloat, PositiveFloat] = (1, 1)  # within an unchanged frame

@@ -14,6 +14,7 @@ from midrib.recipe import GRID, Sizing
 Forward = Callable[[Array], tuple[Array, Array]]
 
 _OVERLAP = 4 * GRID
+_MOST_TRACED = 100_000_000  # pixels; bounds the memory that decoding takes
 _THOROUGH_SIZES = (0.85, 1, 1.2)
 
 
@@ -22,7 +23,7 @@ class Maps:
     """A network's answer on its own grid. Radii are in pixels of the input."""
 
     shape: Shape  # of the input
-    working: Shape  # of the picture that the network saw
+    working: Shape  # at which it is traced: that of the picture that the network saw
     strength: Array
     radius: Array
 
@@ -46,7 +47,8 @@ def predict(forward: Forward, image: Array, sizing: Sizing, size: float = 1) -> 
     tiled = sizing.tile and max(working) > sizing.tile
     strength, radius = _tiled(forward, resized, sizing.tile or 0) if tiled else forward(resized)
     radius *= math.sqrt(height * width / math.prod(working))
-    return Maps((height, width), working, strength, radius)
+    shrink = min(1, _MOST_TRACED / math.prod(working)) ** 0.5
+    return Maps((height, width), on_grid(shrink * working[0], shrink * working[1]), strength, radius)
 
 
 def predict_thoroughly(forward: Forward, image: Array, sizing: Sizing) -> Maps:

@@ -116,7 +116,8 @@ class Feed:
         )
         chosen = rng.choice(group, size, replace=len(group) < size)
         if spec.crop:
-            canvas = on_grid(spec.crop, spec.crop)
+            side = np.exp(rng.uniform(*np.log(spec.crop)))
+            canvas = on_grid(side, side)
         else:
             height, width = np.exp(np.log(part.shapes[chosen]).mean(axis=0))
             factor = self.recipe.sizing.factor(height, width) * rng.choice(spec.sizes)

@@ -11,7 +11,7 @@ from midrib.recipe import GRID, Recipe, RidgeSpec, read_schedule
 _LEAST_RADIUS = 1.5  # working pixels, which most of a skeleton must keep to be seen at all
 _TYPICAL_RADIUS = 3.0  # working pixels that a thin structure's median radius is scaled to
 _LARGEST_SCALE = 2.0
-_CROP_RADII, _CROP_RANGE = 16, (224, 448)  # a crop's side, in thick radii and in pixels
+_CROP_RADII, _CROP_RANGE = 16, (224, 448)  # a typical crop's side, in thick radii and in pixels
 
 
 def fine_tuning_recipe(base: Recipe, labels: Sequence[Label]) -> Recipe:
@@ -32,7 +32,7 @@ def fine_tuning_recipe(base: Recipe, labels: Sequence[Label]) -> Recipe:
             )
             scale = min(max(_TYPICAL_RADIUS / typical, _LEAST_RADIUS / thin), _LARGEST_SCALE)
             crop = GRID * math.ceil(np.clip(_CROP_RADII * thick * scale, *_CROP_RANGE) / GRID)
-            settings["sizing"] = {"scale": round(scale, 3), "tile": 2 * crop}
+            settings["sizing"] = {"scale": round(scale, 3), "tile": crop + crop // 2}
             # What is this thin is seen from above, so it has no upright.
-            settings["augment"] |= {"crop": crop, "quarter_turns": True}
+            settings["augment"] |= {"crop": (round(0.7 * crop), 2 * crop), "quarter_turns": True}
     return Recipe.model_validate(settings)
