@@ -114,14 +114,15 @@ def trace(table: Array) -> Trace:
                 walk(pixel, other)
 
     on_ring = degree == 2
-    on_ring[path] = False
+    on_ring[open_path := np.array(path, int)] = False
     for pixel in np.flatnonzero(on_ring).tolist():
         if on_ring[pixel]:
             node_of[pixel] = len(clumps)
             clumps.append([pixel])
             walk(pixel, int(table[:, pixel].min()))
             on_ring[path[bounds[-2] :]] = False
-    return Trace(clumps, np.array(ends, int).reshape(-1, 2), np.array(path, int), np.array(bounds))
+    whole_path = np.append(open_path, np.array(path[len(open_path) :], int))
+    return Trace(clumps, np.array(ends, int).reshape(-1, 2), whole_path, np.array(bounds))
 
 
 def _clumps(around: dict[int, list[int]]) -> tuple[list[list[int]], dict[int, int]]:

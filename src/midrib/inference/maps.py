@@ -48,7 +48,9 @@ def predict(forward: Forward, image: Array, sizing: Sizing, size: float = 1) -> 
     strength, radius = _tiled(forward, resized, sizing.tile or 0) if tiled else forward(resized)
     radius *= math.sqrt(height * width / math.prod(working))
     shrink = min(1, _MOST_TRACED / math.prod(working)) ** 0.5
-    return Maps((height, width), on_grid(shrink * working[0], shrink * working[1]), strength, radius)
+    return Maps(
+        (height, width), on_grid(shrink * working[0], shrink * working[1]), strength, radius
+    )
 
 
 def predict_thoroughly(forward: Forward, image: Array, sizing: Sizing) -> Maps:
