@@ -37,7 +37,7 @@ def test_the_examples_run(run, tmp_path, monkeypatch, labelled, rods, page):
             (tmp_path / "recipe.toml").write_text(text)
             assert load_recipe("recipe.toml")
         else:
-            for line in text.replace("--minutes 10", "--steps 2").splitlines():
+            for line in re.sub(r"--minutes \d+", "--steps 2", text).splitlines():
                 program, *arguments = shlex.split(line)
                 ran = run(*arguments)
                 assert (program, ran.status) == ("midrib", 0), ran.err
