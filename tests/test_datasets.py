@@ -173,6 +173,20 @@ def test_a_given_split(run, tmp_path, own):
     )
 
 
+def test_a_full_disk_stops_the_build_and_it_can_be_repeated(run, own, monkeypatch):
+    write = Path.write_bytes
+
+    def fill(path, content):
+        if len(list(own[3].glob("images/*"))) > 3:
+            raise OSError(28, "No space left on device")
+        write(path, content)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "write_bytes", fill)
+        assert run("dataset", "build", *own).err.count("No space left") == 1
+    assert run("dataset", "build", *own).status == 0
+
+
 def test_empty_masks_make_no_dataset(run, own):
     for path in own[1].iterdir():
         picture(path, np.zeros((64, 64), np.uint8))

@@ -2,7 +2,7 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -48,7 +48,7 @@ class Pool:
         items: Sequence[Item],
         description: str,
         shared: Sequence[Path] = (),
-    ) -> Iterator[Result | MidribError]:
+    ) -> Generator[Result | MidribError, None, None]:
         """Each item's result or error, in order. Only a few results are held at a time.
 
         A cluster's workers must see the `shared` paths.

@@ -60,6 +60,7 @@ class Sizing(Document):
     scale: float = Field(default=1, gt=0, le=4)
     min_pixels: PositiveInt | None = None  # bounds on the scaled picture's area
     max_pixels: PositiveInt | None = None
+    # A larger picture runs in overlapping squares of this side.
     tile: int | None = Field(default=None, ge=LEAST_TILE, le=MOST_TILE)
 
     def factor(self, height: int, width: int) -> float:

@@ -40,6 +40,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
             return int(app(arguments, exit_on_error=False) or 0)
     except CycloptsError:  # it has printed the reason
         return 2
+    except BrokenPipeError:  # the reader, such as `head`, has seen enough
+        return 1
     except (MidribError, OSError) as error:
         say(f"error: {error}")
         return 2 if isinstance(error, UsageError) else 1

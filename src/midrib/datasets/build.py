@@ -4,6 +4,7 @@ import math
 import shutil
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -20,7 +21,7 @@ from midrib.datasets.layouts import MANIFEST, Entry, Manifest
 from midrib.datasets.pairing import pair_files
 from midrib.datasets.sources import MaskFile, Source
 from midrib.defaults import MIN_SIZE, TEST_SHARE
-from midrib.errors import DatasetError, MidribError, UsageError
+from midrib.errors import DatasetError, FileError, MidribError, UsageError
 from midrib.geometry.regions import axis_of_regions
 from midrib.masks import Labels
 from midrib.parallel import Pool
@@ -68,23 +69,34 @@ def build_dataset(
     failed = 0
     work = partial(_build_one, output=output.absolute(), options=options)
     results = pool.map(work, list(zip(sources, names, strict=True)), "building")
-    for photo, result in zip(relative, results, strict=True):
-        if isinstance(result, MidribError):
-            failed += 1
-            report(f"error: {result}")
-        else:
-            entries[split_of[photo]] += result
-    built = [each for split in entries.values() for each in split]
-    if all(each.radius is None for each in built):
+    with _whole_or_nothing(output), closing(results):
+        for photo, result in zip(relative, results, strict=True):
+            if isinstance(result, FileError):  # the disk's fault, so the rest would fail too
+                raise result
+            if isinstance(result, MidribError):
+                failed += 1
+                report(f"error: {result}")
+            else:
+                entries[split_of[photo]] += result
+        built = [each for split in entries.values() for each in split]
+        if all(each.radius is None for each in built):
+            cause = "gives no skeleton pixels" if built else "has nothing that could be used"
+            raise DatasetError(f"{labels}: {cause}, so no dataset was made")
+        listed = {name: [each.entry for each in split] for name, split in sorted(entries.items())}
+        manifest = Manifest(tolerance=str(_tolerance(built)), splits=listed)
+        files.write(output / MANIFEST, manifest.model_dump_json(indent=1))
+    return manifest, failed
+
+
+@contextmanager
+def _whole_or_nothing(output: Path) -> Iterator[None]:
+    """Empty the folder again on failure, so that the same command can be repeated."""
+    try:
+        yield
+    except BaseException:
         for folder in "images", "labels":
             shutil.rmtree(output / folder, ignore_errors=True)
-        raise DatasetError(f"{labels}: gives no skeleton pixels, so no dataset was made")
-    manifest = Manifest(
-        tolerance=str(_tolerance(built)),
-        splits={name: [each.entry for each in split] for name, split in sorted(entries.items())},
-    )
-    files.write(output / MANIFEST, manifest.model_dump_json(indent=1))
-    return manifest, failed
+        raise
 
 
 def _sources(
