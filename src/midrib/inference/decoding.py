@@ -17,20 +17,24 @@ _STRIP_MARGIN = 8
 
 def decode(maps: Maps, settings: Decoding) -> Axis:
     """Trace at the working size, where the ridge has a known width, and scale the curves."""
-    strength = ridges.triangle_blur(maps.strength_at(maps.working), 1)
-    axis = _follow_ridges(strength, settings)
-    axis = pruning.cut_weak_loops(axis, strength, settings.threshold)
-    axis = pruning.trim_weak_ends(axis, strength, settings.threshold)
-    axis = pruning.prune(axis, pruning.length, settings.least_branch)
-    axis = _without_specks(axis, pixels.values_at(strength, axis.points), settings)
-    points = _scaled(axis, maps.working, maps.shape)
+    points = _scaled(_traced(maps, settings), maps.working, maps.shape)
     on_grid = _moved(points, maps.shape, maps.radius.shape)
     axis = Axis.of(points, ridges.sample(maps.radius, on_grid).clip(0.5)).thinned()
     return pruning.prune(axis, pruning.length, 2).numbered()
 
 
-def _follow_ridges(strength: Array, settings: Decoding) -> Axis:
-    """Strong crests, and the weak stretches that link them."""
+def _traced(maps: Maps, settings: Decoding) -> Axis:
+    strength = ridges.triangle_blur(maps.strength_at(maps.working), 1)
+    points = _follow_ridges(strength, settings)
+    axis = Axis.of(points, np.zeros(len(points))).thinned()
+    axis = pruning.cut_weak_loops(axis, strength, settings.threshold)
+    axis = pruning.trim_weak_ends(axis, strength, settings.threshold)
+    axis = pruning.prune(axis, pruning.length, settings.least_branch)
+    return _without_specks(axis, pixels.values_at(strength, axis.points), settings)
+
+
+def _follow_ridges(strength: Array, settings: Decoding) -> Array:
+    """The points of strong crests, and of the weak stretches that link them."""
     floor = settings.link * settings.threshold
     crest = _crest(strength, floor)
     # A crest stops short of a junction. Widening it closes those gaps, and leaves valleys open.
@@ -40,8 +44,7 @@ def _follow_ridges(strength: Array, settings: Decoding) -> Axis:
     height = np.pad(strength, 1)
     np.maximum(height, floor, out=height)
     height *= band
-    points = peel(band, height, np.pad(crest & (strength >= settings.threshold), 1)) - 1
-    return Axis.of(points, np.zeros(len(points))).thinned()
+    return peel(band, height, np.pad(crest & (strength >= settings.threshold), 1)) - 1
 
 
 def _crest(strength: Array, floor: float) -> Mask:

@@ -14,7 +14,7 @@ from midrib.recipe import GRID, Sizing
 Forward = Callable[[Array], tuple[Array, Array]]
 
 _OVERLAP = 4 * GRID
-_MOST_TRACED = 100_000_000  # pixels; bounds the memory that decoding takes
+_MOST_TRACED = 80_000_000  # pixels; bounds the memory that decoding takes
 _THOROUGH_SIZES = (0.85, 1, 1.2)
 
 
