@@ -42,10 +42,14 @@ class Axis:
         )
 
     def thinned(self) -> Self:
-        if pixels.THICK[self.codes].any():
-            return self.only(pixels.thin(self.table)).thinned()
-        nubs = pixels.NUB[self.codes]
-        return self.only(~nubs).thinned() if nubs.any() else self
+        axis = self
+        while True:
+            if pixels.THICK[axis.codes].any():
+                axis = axis.only(pixels.thin(axis.table))
+            elif (nubs := pixels.NUB[axis.codes]).any():
+                axis = axis.only(~nubs)
+            else:
+                return axis
 
     @cached_property
     def codes(self) -> Array:
