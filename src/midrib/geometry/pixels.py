@@ -13,6 +13,7 @@ from midrib.arrays import Array, Mask
 # Anticlockwise from east. Bit k of a neighbourhood code is the pixel at STEPS[k].
 STEPS = np.array([(0, 1), (-1, 1), (-1, 0), (-1, -1), (0, -1), (1, -1), (1, 0), (1, 1)])
 BITS = (1 << np.arange(8)).astype(np.uint8)
+_MANY = 1 << 20  # pixels, from which a narrow table's memory matters more than a wide one's speed
 
 
 def _tables() -> tuple[Mask, tuple[Mask, Mask]]:
@@ -63,7 +64,7 @@ def neighbours(points: Array, groups: Array | None = None) -> Array:
     count = len(points)
     keys = _keys(points)
     padded = np.append(keys, np.iinfo(keys.dtype).max)
-    table = np.empty((8, count), np.intp)
+    table = np.empty((8, count), np.intp if count < _MANY else np.int32)
     # One search finds the first of three neighbours in a row; the others follow it in the set.
     for down, directions in (-1, (3, 2, 1)), (0, (4, None, 0)), (1, (5, 6, 7)):
         wanted = keys + ((down << 32) - 1)
@@ -82,7 +83,7 @@ def neighbours(points: Array, groups: Array | None = None) -> Array:
 def subset(table: Array, keep: Mask) -> Array:
     """The neighbour table of the pixels that are kept."""
     kept = np.flatnonzero(keep)
-    renumbered = np.full(len(keep) + 1, len(kept))
+    renumbered = np.full(len(keep) + 1, len(kept), table.dtype)
     renumbered[kept] = np.arange(len(kept))
     return np.asarray(renumbered[table.take(kept, axis=1)])
 
