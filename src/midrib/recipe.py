@@ -26,10 +26,10 @@ Share = Annotated[float, Field(ge=0, le=1)]
 
 
 class RidgeSpec(Document):
-    """A transformer and a decoder that draw a soft ridge along the skeleton."""
+    """A backbone and a decoder that draw a soft ridge along the skeleton."""
 
     kind: Literal["ridge"] = "ridge"
-    backbone: Literal["dinov2-small", "dinov2-base"] = "dinov2-small"
+    backbone: Literal["dinov2-small", "dinov2-base", "dinov2-large", "mobilenet-v3"] = "dinov2-small"
     width: PositiveFloat = 1  # scales every layer; any but 1 starts from random weights
     channels: tuple[PositiveInt, PositiveInt, PositiveInt, PositiveInt] = (192, 96, 48, 32)
     ridge_sigma: tuple[PositiveFloat, PositiveFloat] = (0.8, 0.6)  # in tolerances: first, last
@@ -76,11 +76,14 @@ class Augment(Document):
     sizes: list[PositiveFloat] = Field(default=[1], min_length=1)  # one of these scales the picture
     zoom: tuple[PositiveFloat, PositiveFloat] = (1, 1)  # within an unchanged frame
     rotation: NonNegativeFloat = 0  # degrees, one standard deviation
+    upright: Share = 0  # how often a picture just fills the frame, without zoom or rotation
     quarter_turns: bool = False
     flip: bool = True
     colour: Share = 0
-    close_up: Share = 0  # how often a picture is cropped to its objects
+    blur: Share = 0  # how often a picture is blurred
+    close_up: Share = 0  # how often it is cropped to one object
     empty: Share = 0  # how often it is cropped to a part without any
+    paste: Share = 0  # how often small objects from other pictures are pasted into it
 
 
 class Schedule(Document):
@@ -97,6 +100,7 @@ class Schedule(Document):
     warmup: Share = 0.03
     drops: list[Share] | None = None  # where the rate falls to a tenth; None is a cosine
     clip: NonNegativeFloat = 1  # the largest norm of the gradient; 0 for no limit
+    imitation: Share = 0.7  # the share of the loss that a teacher gets, if the run has one
     # How often a dataset is drawn at the start and at the end, by its folder's name. Others get 1.
     shares: dict[str, tuple[NonNegativeFloat, NonNegativeFloat]] = {}
     validation: float = Field(default=0.1, gt=0, lt=1)  # held out, where there is no "val" split

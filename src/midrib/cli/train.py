@@ -18,6 +18,7 @@ def train(
     recipe: str | None = None,
     schedule: str | None = None,
     base: Annotated[str | None, Parameter(name="--from")] = None,
+    teacher: str | None = None,
     steps: int | None = None,
     minutes: float | None = None,
     seed: int | None = None,
@@ -31,6 +32,7 @@ def train(
         recipe: A bundled recipe (see `midrib models`) or a TOML file. Without it, fine-tune.
         schedule: Train the recipe as a paper did: `xiao-2019` or `hi-fi`.
         base: The model to start from. For fine-tuning, `default` unless named.
+        teacher: A model to imitate, besides learning from the labels.
         steps: Fit the schedule to this many steps.
         minutes: Fit the schedule to this much time.
         seed: Of the new weights, the order of pictures and their changes. 0 unless given.
@@ -42,6 +44,7 @@ def train(
         recipe=recipe,
         schedule=schedule,
         base=base,
+        teacher=teacher,
         steps=steps,
         minutes=minutes,
         seed=seed,

@@ -38,6 +38,7 @@ class Card(Document):
     recipe: Recipe
     integer_matrices: list[str] = []  # those that the integer graph, if any, multiplies in 8 bits
     base: str | None  # the model that it was fine-tuned from
+    teacher: str | None = None  # the model that it was distilled from
     training_data: list[TrainingData]
     steps: int
     seed: int

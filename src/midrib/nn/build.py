@@ -21,5 +21,7 @@ def build_network(spec: RidgeSpec | ScaleSpec, *, pretrained: bool) -> Network:
 def run_network(network: Network, picture: Array) -> tuple[Array, Array]:
     """What the exported model would give for one picture."""
     device = next(network.parameters()).device
-    strength, radius = network.maps(network(torch.tensor(np.array(picture[None]), device=device)))
+    training = network.training
+    outputs = network.eval()(torch.tensor(np.array(picture[None]), device=device))
+    strength, radius = network.train(training).maps(outputs)
     return strength[0].cpu().numpy(), radius[0].cpu().numpy()

@@ -7,13 +7,13 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from midrib.nn.network import Backbone, published_weights
+from midrib.nn.network import Backbone, Features, published_weights
+from midrib.nn.transformer import Block, to_maps, to_tokens
 from midrib.recipe import GRID
 
-_HEADS = {"dinov2-small": 6, "dinov2-base": 12}
+_HEADS_AND_DEPTH = {"dinov2-small": (6, 12), "dinov2-base": (12, 12), "dinov2-large": (16, 24)}
 _HEAD_WIDTH = 64
-_DEPTH = 12
-_TAPS = (3, 6, 9, 12)
+_TAPS = 4
 _POSITIONS = 37  # the side of the published grid of position embeddings
 
 
@@ -25,31 +25,8 @@ class Embedding(nn.Module):
         self.summary = nn.Parameter(torch.zeros(1, 1, width))
 
     def forward(self, pictures: Tensor) -> Tensor:
-        grid = self.patches(pictures)
-        grid = grid + F.interpolate(self.positions, grid.shape[2:], mode="bicubic")
-        tokens = grid.flatten(2).transpose(1, 2)
+        tokens = to_tokens(self.patches(pictures), self.positions)
         return torch.cat([self.summary.expand(tokens.shape[0], -1, -1), tokens], dim=1)
-
-
-class Block(nn.Module):
-    def __init__(self, width: int, heads: int) -> None:
-        super().__init__()
-        self.heads = heads
-        self.norm1, self.norm2 = nn.LayerNorm(width, 1e-6), nn.LayerNorm(width, 1e-6)
-        self.qkv, self.mix = nn.Linear(width, 3 * width), nn.Linear(width, width)
-        self.fc1, self.fc2 = nn.Linear(width, 4 * width), nn.Linear(4 * width, width)
-        self.gain1, self.gain2 = nn.Parameter(torch.ones(width)), nn.Parameter(torch.ones(width))
-
-    def forward(self, tokens: Tensor) -> Tensor:
-        query, key, value = (
-            part.unflatten(2, (self.heads, -1)).transpose(1, 2)
-            for part in self.qkv(self.norm1(tokens)).chunk(3, dim=2)
-        )
-        # Written out, since torch's fused attention is slower on a CPU at these lengths.
-        attention = ((query * query.shape[3] ** -0.5) @ key.mT).softmax(3)
-        attended = (attention @ value).transpose(1, 2).flatten(2)
-        tokens = tokens + self.gain1 * self.mix(attended)
-        return torch.as_tensor(tokens + self.gain2 * self.fc2(F.gelu(self.fc1(self.norm2(tokens)))))
 
 
 class Dinov2(Backbone):
@@ -58,26 +35,27 @@ class Dinov2(Backbone):
     def __init__(self, name: str, width: float) -> None:
         super().__init__()
         self.name = name
-        heads = max(1, round(_HEADS[name] * width))
-        channels = heads * max(4, round(_HEAD_WIDTH * _HEADS[name] * width / heads))
+        published_heads, depth = _HEADS_AND_DEPTH[name]
+        heads = max(1, round(published_heads * width))
+        channels = heads * max(4, round(_HEAD_WIDTH * published_heads * width / heads))
         self.embedding = Embedding(channels)
-        self.blocks = nn.ModuleList(Block(channels, heads) for _ in range(_DEPTH))
+        self.blocks = nn.ModuleList(Block(channels, heads) for _ in range(depth))
         self.norm = nn.LayerNorm(channels, 1e-6)
-        self.channels = channels * len(_TAPS)
+        self.channels = channels * _TAPS
 
-    def forward(self, pictures: Tensor) -> Tensor:
+    def forward(self, pictures: Tensor) -> Features:
         tokens, taps = self.embedding(pictures), []
         for depth, block in enumerate(self.blocks, 1):
             tokens = block(tokens)
-            if depth in _TAPS:
+            if depth % (len(self.blocks) // _TAPS) == 0:
                 taps.append(self.norm(tokens[:, 1:]))
         grid = pictures.shape[2] // GRID, pictures.shape[3] // GRID
-        return torch.unflatten(torch.cat(taps, dim=2), 1, grid).permute(0, 3, 1, 2)
+        return Features(to_maps(torch.cat(taps, dim=2), *grid), to_maps(taps[-1], *grid), [])
 
     def layers(self) -> dict[str, nn.Module]:
         blocks = {f"block{depth}": block for depth, block in enumerate(self.blocks, 1)}
         last = nn.ModuleList([self.blocks[-1], self.norm])
-        return {"embedding": self.embedding, **blocks, f"block{_DEPTH}": last}
+        return {"embedding": self.embedding, **blocks, f"block{len(blocks)}": last}
 
     def load_pretrained(self) -> None:
         source = published_weights(f"facebook/{self.name}")
@@ -102,7 +80,7 @@ class Dinov2(Backbone):
             "fc1": ["mlp.fc1"],
             "fc2": ["mlp.fc2"],
         }
-        for depth in range(_DEPTH):
+        for depth in range(len(self.blocks)):
             ours, theirs = f"blocks.{depth}", f"encoder.layer.{depth}"
             for half in 1, 2:
                 state[f"{ours}.gain{half}"] = source[f"{theirs}.layer_scale{half}.lambda1"]

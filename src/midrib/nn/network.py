@@ -1,6 +1,7 @@
 """What the trainer and the exporter need of any network."""
 
 from abc import ABC, abstractmethod
+from typing import NamedTuple
 
 import torch
 from huggingface_hub import hf_hub_download
@@ -10,6 +11,15 @@ from torch import Tensor, nn
 from midrib.errors import ModelError
 
 Targets = dict[str, Tensor]
+_IMAGENET = (123.675, 116.28, 103.53), (58.395, 57.12, 57.375)
+
+
+class Features(NamedTuple):
+    """What a backbone gives the ridge decoder."""
+
+    maps: Tensor  # at a sixteenth of the size
+    deepest: Tensor  # at that size too; what a pupil and its teacher compare
+    details: list[Tensor]  # at a half, a quarter and an eighth, if it has any
 
 
 class Backbone(nn.Module, ABC):
@@ -42,15 +52,15 @@ class Network(nn.Module, ABC):
 
 def normalise(pictures: Tensor) -> Tensor:
     """By ImageNet's mean and spread, as every backbone here was trained."""
-    mean = torch.tensor([123.675, 116.28, 103.53], device=pictures.device)
-    spread = torch.tensor([58.395, 57.12, 57.375], device=pictures.device)
-    return ((pictures.float() - mean) / spread).permute(0, 3, 1, 2)
+    mean, spread = torch.tensor(_IMAGENET, device=pictures.device)[..., None, None]
+    return (pictures.permute(0, 3, 1, 2).float() - mean) / spread
 
 
 def upsample(maps: Tensor, factor: int) -> Tensor:
     if factor == 1:
         return maps
-    return nn.functional.interpolate(maps, scale_factor=factor, mode="bilinear")
+    with torch.autocast(maps.device.type, enabled=False):  # a GPU's would widen them to 32 bits
+        return nn.functional.interpolate(maps, scale_factor=factor, mode="bilinear")
 
 
 def published_weights(repository: str) -> dict[str, Tensor]:

@@ -1,4 +1,4 @@
-"""A transformer, and a decoder that draws the skeleton as a soft ridge at half size."""
+"""A backbone, and a decoder that draws the skeleton as a soft ridge at half size."""
 
 from itertools import pairwise
 
@@ -7,6 +7,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from midrib.nn.dinov2 import Dinov2
+from midrib.nn.mobilenet import MobileNet
 from midrib.nn.network import Network, Targets, normalise, upsample
 from midrib.recipe import RidgeSpec
 
@@ -34,16 +35,23 @@ class Residual(nn.Module):
 
 
 class RidgeNetwork(Network):
-    """Its channels: the ridge and the log radius, then mask and depth, which only help training."""
+    """Gives its scores, then the backbone's deepest features.
+
+    The scores are the ridge and the log radius, then mask and depth, which only help training.
+    """
 
     def __init__(self, spec: RidgeSpec) -> None:
         super().__init__()
-        backbone = Dinov2(spec.backbone, spec.width)
         channels = [max(4, round(count * spec.width)) for count in spec.channels]
-        self.backbone = backbone
-        self.stem = nn.ModuleList(
-            _convolution(*pair, 2) for pair in pairwise([3, *channels[:0:-1]])
-        )
+        backbone: MobileNet | Dinov2
+        if spec.backbone == "mobilenet-v3":
+            backbone = MobileNet(spec.width)
+            pairs = zip(backbone.detail_channels, channels[:0:-1], strict=True)
+            stem = [nn.Conv2d(*pair, 1) for pair in pairs]
+        else:  # a transformer has no fine maps, so the stem makes them from the picture
+            backbone = Dinov2(spec.backbone, spec.width)
+            stem = [_convolution(*pair, 2) for pair in pairwise([3, *channels[:0:-1]])]
+        self.backbone, self.stem = backbone, nn.ModuleList(stem)
         self.join = nn.Conv2d(backbone.channels, channels[0], 1)
         self.narrow = nn.ModuleList(nn.Conv2d(*pair, 1) for pair in pairwise(channels))
         self.refine = nn.ModuleList(Residual(count) for count in channels[:-1])
@@ -53,17 +61,31 @@ class RidgeNetwork(Network):
         self.scores.bias = nn.Parameter(torch.tensor([_RIDGE_PRIOR, 0, 0, 0]))
 
     def forward(self, pictures: Tensor) -> list[Tensor]:
-        detail = pictures = normalise(pictures)
-        details = [detail := F.relu(layer(detail)) for layer in self.stem]
-        maps = self.join(self.backbone(pictures))
+        detail = normalise(pictures)
+        maps, deepest, details = self.backbone(detail)
+        if details:
+            details = [layer(each) for layer, each in zip(self.stem, details, strict=True)]
+        else:
+            details = [detail := F.relu(layer(detail)) for layer in self.stem]
+        maps = self.join(maps)
         for refine, narrow, detail in zip(self.refine, self.narrow, details[::-1], strict=True):
             maps = upsample(narrow(refine(maps)), 2) + detail
         maps = self.head(maps)
         with torch.autocast(maps.device.type, enabled=False):  # 16 bits would step the ridge
-            return [self.scores(maps.float())]
+            return [self.scores(maps.float()), deepest]
 
     def maps(self, outputs: list[Tensor]) -> tuple[Tensor, Tensor]:
         return outputs[0][:, 0].sigmoid(), _RADIUS_UNIT * outputs[0][:, 1].clamp(max=6).exp()
+
+    def as_targets(self, outputs: list[Tensor]) -> Targets:
+        """The targets for which these outputs would be the best."""
+        (ridge, radius), (mask, depth) = self.maps(outputs), outputs[0][:, 2:].unbind(1)
+        return {
+            "ridge": ridge,
+            "radius": radius.clamp(min=0.1),
+            "inside": mask.sigmoid(),
+            "depth": _RADIUS_UNIT * depth.relu() ** 2,
+        } | dict.fromkeys(["known", "sized"], torch.ones_like(ridge))
 
     def loss(self, outputs: list[Tensor], targets: Targets) -> Tensor:
         ridge, log_radius, mask, depth = outputs[0].unbind(1)
@@ -85,6 +107,6 @@ class RidgeNetwork(Network):
             5 * entropy(ridge, truth, known)
             + dice
             + 0.5 * mean(radius_error, truth * sized)
-            + 0.5 * entropy(mask, (targets["depth"] > 0).float(), sized)
+            + 0.5 * entropy(mask, targets["inside"], sized)
             + mean(depth_error, sized)
         )

@@ -7,7 +7,6 @@ from collections.abc import Sequence
 
 import torch
 from torch import Tensor
-from torch.nn import functional as F
 
 RATE = 2  # the magnification of normalised scales in equations 8 and 10
 
@@ -36,11 +35,11 @@ def softmax_loss(logits: Tensor, classes: Tensor, known: Tensor, weighting: str)
     """Equations 1 to 3. A class beyond the output's last counts as background."""
     count = logits.shape[1]
     classes = (classes * (classes < count)).flatten(1)
-    known = known.flatten(1)
-    pixels = known.new_zeros(len(known), count).scatter_add(1, classes, known)
+    known = known.flatten(1)[:, None]
+    members = (classes[:, None] == torch.arange(count, device=logits.device)[:, None]) * known
+    pixels = members.sum(2)
     weights = WEIGHTS[weighting](pixels / pixels.sum(1, keepdim=True).clamp(min=1))
-    losses = F.cross_entropy(logits.flatten(2), classes, reduction="none")
-    return (losses * known * weights.gather(1, classes)).sum(1)
+    return -(weights * (members * logits.flatten(2).log_softmax(1)).sum(2)).sum(1)
 
 
 def regression_loss(predicted: Tensor, scales: Tensor, counted: Tensor, field: float) -> Tensor:

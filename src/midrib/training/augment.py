@@ -1,21 +1,20 @@
 """One training example: a picture warped onto a canvas, with its skeleton as curves."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
 
 from midrib import images
 from midrib.arrays import Array, Shape
-from midrib.datasets import Label
-from midrib.geometry import discs, pixels
-from midrib.geometry.axis import Axis
+from midrib.geometry import discs
 from midrib.recipe import Augment
+from midrib.training.framing import Box, Scene
 
-Box = tuple[float, float, float, float]  # top, left, height, width
 _PADDING = (124, 116, 104)  # ImageNet's mean colour, which the networks see as zero
 _LUMA = np.array([0.299, 0.587, 0.114])
-_SKELETON_CROPS = 0.7  # how often a square crop is placed on the skeleton and not just anywhere
+_MOST_STRETCH = 1.12  # more would move a skeleton off the middle of its object
+_PASTE_TRIES = 8
 
 
 @dataclass(frozen=True)
@@ -27,66 +26,52 @@ class Example:
     scale: float  # canvas pixels for each of the original
 
 
-def object_box(label: Label, rng: np.random.Generator) -> Box:
-    """The objects with a small margin, as SK-LARGE frames them."""
-    if label.radii is None or not len(label.points):
-        return 0, 0, *label.shape
-    low = (label.points - label.radii[:, None]).min(axis=0)
-    high = (label.points + label.radii[:, None]).max(axis=0)
-    margins = rng.uniform(0.02, 0.12, (2, 2)) * (high - low).max() + 2
-    low, high = (low - margins[0]).clip(0), np.minimum(high + margins[1], label.shape)
-    return low[0], low[1], *(high - low)
-
-
-def emptied(image: Array, label: Label, rng: np.random.Generator) -> tuple[Array, Label]:
-    """A part of the picture that shows no object, or else a plain or noisy wash."""
-    height, width = (max(1, side // 3) for side in label.shape)
-    nothing = Label((height, width), np.zeros((0, 2), int), np.zeros(0))
-    if label.radii is not None and rng.random() < 0.7:
-        covered = discs.union(label.shape, label.points, 1.2 * label.radii + 4)
-        for top, left in rng.integers(0, np.subtract(label.shape, (height, width)) + 1, (20, 2)):
-            if not covered[top : top + height, left : left + width].any():
-                return image[top : top + height, left : left + width], nothing
-    corners = rng.uniform(-60, 315, rng.choice([1, 3])) + rng.normal(
-        0, rng.choice([0, 30]), (2, 2, 3)
-    )
-    wash = cv2.resize(corners, (width, height))
-    wash += rng.normal(0, rng.choice([0, 5, 60]), wash.shape)
-    return wash.clip(0, 255).astype(np.uint8), nothing
-
-
-def crop_box(label: Label, side: float, rng: np.random.Generator) -> Box:
-    centre = rng.uniform(0, label.shape)
-    if len(label.points) and rng.random() < _SKELETON_CROPS:
-        centre = label.points[rng.integers(len(label.points))] + rng.uniform(-side, side, 2) / 2
-    spare = np.subtract(label.shape, side)
-    top, left = np.clip(centre - side / 2, np.minimum(spare / 2, 0), np.maximum(spare, spare / 2))
-    return top, left, side, side
-
-
-def warp(
-    image: Array, label: Label, box: Box, canvas: Shape, spec: Augment, rng: np.random.Generator
-) -> Example:
+def warp(scene: Scene, box: Box, canvas: Shape, spec: Augment, rng: np.random.Generator) -> Example:
     """Fit the box into the canvas, with the recipe's random changes."""
     sides = np.array(box[2:])
     scale = float((canvas / sides).min() * (canvas / sides).max()) ** 0.5
     scale = min(scale, 1.1 * float((canvas / sides).min()))
-    scale *= float(np.exp(rng.uniform(*np.log(spec.zoom))))
-    angle = np.radians(rng.normal(0, spec.rotation))
-    linear = scale * np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])
+    if rng.random() < spec.upright:
+        scales = (canvas / sides).clip(scale / _MOST_STRETCH, scale * _MOST_STRETCH)
+        angle = 0
+    else:
+        scales = np.full(2, scale * np.exp(rng.uniform(*np.log(spec.zoom))))
+        angle = np.radians(rng.normal(0, spec.rotation))
+    scale = float(scales.prod()) ** 0.5
+    linear = scales * np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])
     if spec.flip and rng.random() < 0.5:
         linear[:, 1] *= -1
-    slack = rng.uniform(-0.5, 0.5, 2) * np.abs(canvas - scale * sides)
+    slack = rng.uniform(-0.5, 0.5, 2) * np.abs(canvas - scales * sides)
     shift = (np.array(canvas) - 1) / 2 + slack - linear @ (box[:2] + (sides - 1) / 2)
 
-    picture = _recolour(_resample(image, linear, shift, canvas, _PADDING), spec.colour, rng)
+    picture = _recolour(_resample(scene.image, linear, shift, canvas, _PADDING), spec.colour, rng)
+    if rng.random() < spec.blur:
+        picture = cv2.GaussianBlur(picture, (7, 7), rng.uniform(0.5, 1.5))
     known = np.ones(canvas, np.uint8)
-    if label.ignore is not None:
-        known = _resample((~label.ignore).astype(np.uint8), linear, shift, canvas, (1, 1, 1))
-    segments = _segments(label)
-    segments[..., :2] = segments[..., :2] @ linear.T + shift
-    segments[..., 2] *= scale
-    return Example(picture, segments, label.radii is not None, known, scale)
+    if scene.ignore is not None:
+        known = _resample((~scene.ignore).astype(np.uint8), linear, shift, canvas, (1, 1, 1))
+    segments = scale * scene.segments
+    segments[..., :2] = (scene.segments[..., :2].reshape(-1, 2) @ linear.T + shift).reshape(-1, 2, 2)
+    return Example(picture, segments, scene.sized, known, scale)
+
+
+def pasted(example: Example, other: Example, rng: np.random.Generator) -> Example:
+    """With the other's object on a free spot, if there is one."""
+    shape, room = other.known.shape, np.subtract(example.known.shape, other.known.shape)
+    if not (example.sized and other.sized and len(other.segments)) or room.min() < 0:
+        return example
+    taken = example.segments[::4, 0]
+    for corner in rng.integers(0, room + 1, (_PASTE_TRIES, 2)):
+        gaps = taken[:, :2] - taken[:, :2].clip(corner, corner + shape)
+        if (np.hypot(*gaps.T) >= taken[:, 2]).all():
+            covered = discs.union(shape, other.segments[:, 0, :2], other.segments[:, 0, 2])
+            opacity = cv2.blur(covered.astype(np.float32), (3, 3))
+            picture = example.picture.copy()
+            spot = picture[corner[0] :, corner[1] :][: shape[0], : shape[1]]
+            spot[:] = cv2.blendLinear(other.picture, spot, opacity, 1 - opacity)
+            segments = np.concatenate([example.segments, other.segments + (*corner, 0)])
+            return replace(example, picture=picture, segments=segments)
+    return example
 
 
 def turned(example: Example, quarter_turns: int) -> Example:
@@ -96,16 +81,6 @@ def turned(example: Example, quarter_turns: int) -> Example:
         picture, known = np.rot90(example.picture), np.rot90(example.known)
         example = Example(picture, segments, example.sized, known, example.scale)
     return example
-
-
-def _segments(label: Label) -> Array:
-    radii = np.ones(len(label.points)) if label.radii is None else label.radii
-    axis = Axis.of(label.points, radii).thinned()
-    count = len(axis.points)
-    directions, starts = np.nonzero(axis.table[: len(pixels.STEPS) // 2] < count)
-    lone = np.flatnonzero((axis.table == count).all(axis=0))
-    ends = np.stack([np.r_[starts, lone], np.r_[axis.table[directions, starts], lone]], axis=1)
-    return np.column_stack([axis.points, axis.radii]).astype(float).take(ends, axis=0)
 
 
 def _resample(

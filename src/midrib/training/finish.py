@@ -59,6 +59,7 @@ def finish(run: Run, plan: Plan, parts: Sequence[Part], steps: int) -> Card:
         recipe=recipe.model_copy(update={"decoding": decoding}),
         integer_matrices=integers,
         base=plan.base and Path(plan.base).name,
+        teacher=plan.teacher and Path(plan.teacher).name,
         training_data=[
             TrainingData(
                 name=p.dataset.name, images=len(p.train), validation_images=len(p.validation)

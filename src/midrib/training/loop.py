@@ -5,12 +5,11 @@ import signal
 import threading
 import time
 from collections.abc import Iterator, Sequence
-from concurrent.futures import Future
 from contextlib import closing, contextmanager, nullcontext
 from functools import partial
+from itertools import count
 from statistics import fmean
 
-import numpy as np
 import torch
 from accelerate import Accelerator
 
@@ -18,10 +17,13 @@ from midrib.console import progress_bar, say
 from midrib.errors import TrainingError
 from midrib.nn.build import run_network
 from midrib.nn.network import Network
+from midrib.nn.ridge import RidgeNetwork
 from midrib.training import run as runs
-from midrib.training.data import Arrays, Feed, Part
+from midrib.training.data import Part
+from midrib.training.feed import Batch, feed
 from midrib.training.optimiser import build_optimiser, rate_factor
 from midrib.training.run import Measure, Plan, Run, State
+from midrib.training.teacher import imitation_loss
 from midrib.training.validation import validation_f
 
 _VALIDATIONS = (0.3, 0.6, 0.8, 0.9, 1)  # the progress at which each is due
@@ -38,6 +40,7 @@ def make_accelerator() -> Accelerator:
         bfloat16 = features.get("avx512_bf16") or features.get("amx_bf16")
     else:
         bfloat16 = torch.cuda.is_available() and torch.cuda.is_bf16_supported(False)
+        torch.backends.cuda.enable_cudnn_sdp(False)  # it would compile anew for each shape
     return Accelerator(cpu=on_cpu, mixed_precision="bf16" if bfloat16 else "no")
 
 
@@ -49,11 +52,14 @@ class Trainer:
         parts: Sequence[Part],
         run: Run,
         accelerator: Accelerator,
+        teacher: RidgeNetwork | None = None,
     ) -> None:
         self.plan, self.parts, self.run, self.accelerator = plan, parts, run, accelerator
         self.schedule = plan.recipe.schedule
         self.network = network
-        network.to(accelerator.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        for each in filter(None, (network, teacher)):
+            each.to(accelerator.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self._teacher = teacher and accelerator.prepare_model(teacher.eval(), evaluation_mode=True)
         self.optimiser = build_optimiser(network, self.schedule)
         self.state = State()
         self._model = accelerator.prepare(network)
@@ -70,20 +76,16 @@ class Trainer:
         saved = state.seconds
         losses: list[float] = []
         progress = self._progress(state.step, state.seconds)
-        place = accelerator.process_index, accelerator.num_processes
-        feed = Feed(self.parts, self.plan.recipe, self.plan.seed, *place)
+        steps = ((step, self._progress(step, self.state.seconds)) for step in count(state.step))
         with (
-            closing(feed),
             _stop_requests() as stop,
+            closing(feed(self.parts, self.plan, accelerator, steps)) as batches,
             progress_bar(shown=accelerator.is_main_process) as bar,
         ):
             task = bar.add_task("training", total=1)
-            batches = feed.request(state.step, progress)
             while progress < 1:
                 step, before = self.state.step + 1, progress
-                upcoming = feed.request(step, self._progress(step, self.state.seconds))
-                loss = self._step(batches, progress)
-                batches = upcoming
+                loss = self._step(next(batches), progress)
                 # Every process must see the same clock, loss and wish to stop.
                 loss, seconds, stopping = self._mean(
                     loss, time.monotonic() - started, stop.is_set()
@@ -113,20 +115,15 @@ class Trainer:
         budget = 60 * self.plan.minutes
         return min(1, seconds / (budget - min(_FINISHING_SHARE * budget, _FINISHING_SECONDS)))
 
-    def _step(self, batches: list[list[Future[Arrays]]], progress: float) -> float:
-        accelerator, total = self.accelerator, 0.0
+    def _step(self, batches: list[Batch], progress: float) -> float:
+        accelerator, losses = self.accelerator, []
         # Processes average their gradients; this makes it the mean over all examples of the step.
         weight = accelerator.num_processes / (self.schedule.batch * self.schedule.accumulate)
         for batch in batches:
-            examples = [example.result() for example in batch]
-            tensors = {
-                key: torch.from_numpy(np.stack([e[key] for e in examples])).to(accelerator.device)
-                for key in examples[0]
-            }
             with nullcontext() if batch is batches[-1] else accelerator.no_sync(self._model):
-                loss = weight * self.network.loss(self._model(tensors["picture"]), tensors).sum()
+                loss = weight * self._loss(batch).sum()
                 accelerator.backward(loss)
-            total += loss.item()
+            losses.append(loss.detach())
         limit = self.schedule.clip or math.inf
         if not torch.nn.utils.clip_grad_norm_(self.network.parameters(), limit).isfinite():
             kept = self.run.checkpoint_file
@@ -138,7 +135,15 @@ class Trainer:
             group["lr"] = group["peak"] * rate_factor(self.schedule, progress)
         self.optimiser.step()
         self.optimiser.zero_grad()
-        return total
+        return float(sum(losses))
+
+    def _loss(self, batch: Batch) -> torch.Tensor:
+        outputs = self._model(batch["picture"])
+        loss = self.network.loss(outputs, batch)
+        if self._teacher is None:
+            return loss
+        imitation = imitation_loss(self._teacher, batch["picture"], outputs)
+        return loss.lerp(imitation, self.schedule.imitation)
 
     def _mean(self, *values: float) -> list[float]:
         here = torch.tensor(values, dtype=torch.float32, device=self.accelerator.device)

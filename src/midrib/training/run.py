@@ -25,6 +25,7 @@ class Plan(Document):
     recipe: Recipe
     datasets: list[str]
     base: str | None = None  # the model that it starts from
+    teacher: str | None = None  # the model that it imitates
     seed: NonNegativeInt = 0
     minutes: PositiveFloat | None = None  # if given, time and not steps paces the schedule
 

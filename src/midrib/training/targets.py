@@ -1,36 +1,58 @@
 """What each kind of network should give for an example. Drawn after the warp, so never blurred."""
 
+import math
+
 import cv2
 import numpy as np
-from scipy.spatial import KDTree
 
-from midrib.arrays import Array
+from midrib.arrays import Array, Shape
 from midrib.geometry import curves, discs
 from midrib.geometry.axis import Axis
 from midrib.training.augment import Example
 
 _STRIDE = 2  # of the ridge network's output
 _LEAST_SIGMA = 1.2  # pixels; a narrower ridge would fall between the output's cells
+_REACH = 3  # sigmas
 
 
 def ridge_targets(example: Example, sigma: float) -> dict[str, Array]:
     known = example.known[::_STRIDE, ::_STRIDE]
     height, width = known.shape
-    sigma = max(sigma, _LEAST_SIGMA) / _STRIDE
     segments = (example.segments - (0.5, 0.5, 0)) / _STRIDE
     # Points half a cell apart, so that the ridge is not a string of beads.
     skeleton = curves.rasterise(2 * segments[:, 0], 2 * segments[:, 1]) / 2
-    cells = np.indices(known.shape).reshape(2, -1).T
-    distance, nearest = KDTree(skeleton[:, :2]).query(cells, distance_upper_bound=4 * sigma)
+    ridge, nearest = _bells(skeleton[:, :2], max(sigma, _LEAST_SIGMA) / _STRIDE, (height, width))
     inside = discs.union((height, width), segments[:, 0, :2], segments[:, 0, 2])
     depth = cv2.distanceTransform(inside.view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
     return {
-        "ridge": np.exp(-0.5 * (distance / sigma) ** 2).reshape(known.shape),
-        "radius": _STRIDE * np.append(skeleton[:, 2], 1)[nearest].reshape(known.shape),
+        "ridge": ridge,
+        "radius": _STRIDE * np.append(skeleton[:, 2], 1).astype(np.float32)[nearest],
+        "inside": inside,
         "depth": _STRIDE * depth.clip(max=max(height, width)),
         "known": known,
         "sized": np.full((1, 1), example.sized),
     }
+
+
+def _bells(points: Array, sigma: float, shape: Shape) -> tuple[Array, Array]:
+    """A Gaussian of each cell's distance to the nearest point, and that point's index."""
+    reach = math.ceil(_REACH * sigma)
+    cells = np.rint(points).astype(int)
+    near = np.flatnonzero(((cells >= -reach) & (cells < np.add(shape, reach))).all(axis=1))
+    # One point for each half cell is enough.
+    near = near[np.unique(np.rint(2 * points[near]) @ (1 << 20, 1), return_index=True)[1]]
+    spans = cells[near, :, None] + np.arange(-reach, reach + 1)
+    # A key sorts by the squared distance, in steps of 1/256, and ends in the point's index.
+    squares = np.rint(256 * (spans - points[near, :, None]) ** 2).astype(np.int64) << 32
+    keys = (squares[:, 0] + near[:, None])[:, :, None] + squares[:, 1, None]
+    margin = 2 * reach
+    least = np.full(np.add(shape, 2 * margin), (1 << 62) + len(points))
+    spans += margin
+    places = (spans[:, 0] * least.shape[1])[:, :, None] + spans[:, 1, None]
+    np.minimum.at(least.ravel(), places.ravel(), keys.ravel())
+    least = least[margin:-margin, margin:-margin]
+    exponent = (least >> 32).astype(np.float32) / np.float32(-512 * sigma**2)
+    return np.exp(exponent), least & 0xFFFFFFFF
 
 
 def scale_targets(example: Example) -> dict[str, Array]:
@@ -40,4 +62,5 @@ def scale_targets(example: Example) -> dict[str, Array]:
     axis = Axis.of(points[visible], skeleton[visible, 2]).thinned()
     scale = np.zeros(example.known.shape, np.float32)
     scale[tuple(axis.points.T)] = np.maximum(2 * axis.radii, 1)
-    return {"scale": scale, "known": example.known}
+    # Without a scale, a pixel has no class.
+    return {"scale": scale, "known": example.known * example.sized}

@@ -20,7 +20,8 @@ from midrib.inference.card import Card
 from midrib.nn import export
 from midrib.nn.build import build_network, run_network
 from midrib.nn.network import Network
-from midrib.recipe import ScaleSpec, load_recipe
+from midrib.nn.ridge import RidgeNetwork
+from midrib.recipe import RidgeSpec, ScaleSpec, load_recipe
 from midrib.training.data import hold_out, survey
 from midrib.training.finetune import fine_tuning_recipe
 from midrib.training.finish import finish
@@ -42,6 +43,7 @@ def train(
     recipe: PathLike | None = None,
     schedule: str | None = None,
     base: PathLike | None = None,
+    teacher: PathLike | None = None,
     steps: int | None = None,
     minutes: float | None = None,
     seed: int | None = None,
@@ -60,43 +62,49 @@ def train(
         raise UsageError("give --steps or --minutes, not both")
     if resume:
         plan = run.read_plan()
-        _require_same(plan, opened, recipe, schedule, base, seed)
+        _require_same(plan, opened, recipe, schedule, base, teacher, seed)
     elif not is_vacant(run.folder):
         raise TrainingError(f"{output}: exists already; name a new folder, or go on with --resume")
     else:
-        plan = _new_plan(opened, recipe, schedule, base, seed)
+        plan = _new_plan(opened, recipe, schedule, base, teacher, seed)
     plan = _budgeted(plan, steps, minutes)
+    trainer = fit(plan, opened, run, began)
+    if not trainer.accelerator.is_main_process:
+        return None
+    card = finish(run, plan, trainer.parts, trainer.state.step)
+    shares = [share for _, share in weighted(trainer.parts)]
+    after = sum(share * score.f for share, score in zip(shares, card.scores, strict=True))
+    first = trainer.state.history[0]
+    return Outcome(card, None if first.step else first.validation_f, after)
 
+
+def fit(plan: Plan, datasets: list[Dataset], run: Run, began: float) -> Trainer:
+    """Carry out a plan, from the run's checkpoint if it has one. Nothing is exported."""
     accelerator = make_accelerator()
     per_step = plan.recipe.schedule.batch * plan.recipe.schedule.accumulate
     if accelerator.num_processes > per_step:
         raise UsageError(f"a step has {per_step} pictures, too few for each process to get one")
-    parts = [hold_out(dataset, plan.recipe.schedule) for dataset in opened]
-    restoring = resume and run.checkpoint_file.exists()
+    parts = [hold_out(dataset, plan.recipe.schedule) for dataset in datasets]
+    restoring = run.checkpoint_file.exists()
     torch.manual_seed(plan.seed)
-    network = _network(plan, fresh=not restoring)
-    trainer = Trainer(network, plan, parts, run, accelerator)
+    network = build_network(plan.recipe.network, pretrained=not (restoring or plan.base))
+    if plan.base and not restoring:
+        _load_weights(network, plan.base)
+    trainer = Trainer(network, plan, parts, run, accelerator, _teacher(plan))
     if restoring:
         trainer.restore()
     accelerator.wait_for_everyone()  # so that no process mistakes this run's folder for another's
     if accelerator.is_main_process:
-        run.write_plan(plan)
-        if resume:
+        if run.plan_file.exists():
             say(f"resumed at step {trainer.state.step}")
+        run.write_plan(plan)
         if plan.base and not restoring:
             sizing = cards.read_card(cards.locate(plan.base)).recipe.sizing
             f = validation_f(partial(run_network, network), sizing, parts)
             trainer.state.history.append(Measure(step=0, seconds=0, validation_f=f))
     trainer.train(spent=0 if restoring else time.monotonic() - began)
     accelerator.end_training()
-    if not accelerator.is_main_process:
-        return None
-    card = finish(run, plan, parts, trainer.state.step)
-    first = trainer.state.history[0]
-    after = sum(
-        share * score.f for (_, share), score in zip(weighted(parts), card.scores, strict=True)
-    )
-    return Outcome(card, None if first.step else first.validation_f, after)
+    return trainer
 
 
 def _new_plan(
@@ -104,6 +112,7 @@ def _new_plan(
     recipe: PathLike | None,
     schedule: str | None,
     base: PathLike | None,
+    teacher: PathLike | None,
     seed: int | None,
 ) -> Plan:
     if recipe is None:
@@ -119,7 +128,11 @@ def _new_plan(
     if isinstance(chosen.network, ScaleSpec) and all(label.radii is None for label in labels):
         raise TrainingError("this network sorts pixels by scale, and these labels have no radii")
     return Plan.model_construct(
-        recipe=chosen, datasets=_places(datasets), base=base and _place_of(base), seed=seed or 0
+        recipe=chosen,
+        datasets=_places(datasets),
+        base=base and _place_of(base),
+        teacher=teacher and _place_of(teacher),
+        seed=seed or 0,
     )
 
 
@@ -129,6 +142,7 @@ def _require_same(
     recipe: PathLike | None,
     schedule: str | None,
     base: PathLike | None,
+    teacher: PathLike | None,
     seed: int | None,
 ) -> None:
     """A run may be resumed with the command that began it, or with less of it."""
@@ -138,6 +152,7 @@ def _require_same(
         "datasets": ([each.name for each in datasets], [Path(each).name for each in plan.datasets]),
         "recipe": (recipe and load_recipe(recipe, schedule).with_steps(steps), plan.recipe),
         "base model": (base and _place_of(base), plan.base),
+        "teacher": (teacher and _place_of(teacher), plan.teacher),
         "seed": (seed, plan.seed),
     }
     for name, (now, before) in given.items():
@@ -157,15 +172,23 @@ def _budgeted(plan: Plan, steps: int | None, minutes: float | None) -> Plan:
         raise UsageError(explain(error)) from error
 
 
-def _network(plan: Plan, fresh: bool) -> Network:
-    network = build_network(plan.recipe.network, pretrained=fresh and not plan.base)
-    if fresh and plan.base:
-        stored = weights.read(cards.locate(plan.base) / cards.WEIGHTS)
-        try:
-            export.set_weights(network, weights.unpack(stored))
-        except RuntimeError as error:
-            raise TrainingError(f"{plan.base}: is not the network that the recipe names") from error
-    return network
+def _teacher(plan: Plan) -> RidgeNetwork | None:
+    if plan.teacher is None:
+        return None
+    spec = cards.read_card(cards.locate(plan.teacher)).recipe.network
+    if not isinstance(spec, RidgeSpec) or not isinstance(plan.recipe.network, RidgeSpec):
+        raise UsageError("a teacher and its pupil must both be ridge networks, as `default` is")
+    teacher = RidgeNetwork(spec)
+    _load_weights(teacher, plan.teacher)
+    return teacher
+
+
+def _load_weights(network: Network, model: str) -> None:
+    stored = weights.read(cards.locate(model) / cards.WEIGHTS)
+    try:
+        export.set_weights(network, weights.unpack(stored))
+    except RuntimeError as error:
+        raise TrainingError(f"{model}: is not the network that the recipe names") from error
 
 
 def _places(datasets: list[Dataset]) -> list[str]:
