@@ -104,7 +104,9 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("work", type=Path)
-    parser.add_argument("--jobs", type=int, default=1, help="runs at a time; a GPU can take several")
+    parser.add_argument(
+        "--jobs", type=int, default=1, help="runs at a time; a GPU can take several"
+    )
     parser.add_argument("--steps", type=int, default=load_recipe("fsds", "tables").schedule.steps)
     parser.add_argument("--document", type=Path, default=DOCUMENT)
     try:

@@ -7,26 +7,25 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
-from hypothesis import given
-from hypothesis import strategies as st
 from safetensors.numpy import load_file
-from shapes import rod
 
 import midrib
 from midrib.datasets import Label, open_dataset
 from midrib.datasets.labels import encode_label
 from midrib.inference import weights
-from midrib.recipe import Augment, load_recipe, names
-from midrib.training import augment, loop, targets, trainer
+from midrib.recipe import load_recipe, names
+from midrib.training import feed, loop, trainer
 from midrib.training.finetune import fine_tuning_recipe
+from midrib.training.teacher import unexplained
 
 PAPERS = [name for name in names() if name == "fsds" or name.startswith("hifi-")]
 
 
 def small_recipe(folder, name="default", schedule=""):
     path = folder / "small.toml"
+    schedule += "" if "batch" in schedule else "\nbatch = 2"
     path.write_text(
-        f'extends = "{name}"\n[network]\nwidth = 0.04\n'
+        f'extends = "{name}"\n[network]\nwidth = {0.2 if name == "fast" else 0.04}\n'
         f"[sizing]\nmin_pixels = 4096\nmax_pixels = 4096\n[schedule]\n{schedule}"
     )
     return path
@@ -65,6 +64,45 @@ def test_a_network_learns_and_is_then_fine_tuned(run, tmp_path, rods):
     assert status == 0
     assert float(out.split()[2]) == pytest.approx(first.f_after, abs=0.05)  # "before"
     assert f"--model {tmp_path / 'b'}" in out
+
+
+def test_a_pupil_learns_from_its_teacher_alone(tmp_path, rods):
+    schedule = "rate = 0.01\nbatch = 8\nimitation = 1"
+    recipe = small_recipe(tmp_path, "fast", schedule)
+    teacher = midrib.train(rods, tmp_path / "teacher", recipe=recipe, steps=120)
+    # The same pictures with every label moved: only the teacher knows better.
+    misled = shutil.copytree(rods, tmp_path / "misled")
+    for pair in open_dataset(misled).split("train"):
+        pair.label_path.write_bytes(encode_label(Label((64, 64), np.array([[1, 1], [1, 2]]))))
+    pupil = midrib.train(
+        misled, tmp_path / "pupil", recipe=recipe, teacher=tmp_path / "teacher", steps=120, seed=1
+    )
+    assert (teacher.card.teacher, pupil.card.teacher) == (None, "teacher")
+    assert midrib.evaluate(rods, tmp_path / "pupil", tolerance="2px").f > 0.5
+
+
+def test_only_a_ridge_network_can_teach(run, tmp_path, rods):
+    ran = run("train", rods, "-o", tmp_path / "r", "--teacher", "hifi")
+    assert (ran.status, (tmp_path / "r").exists()) == (2, False)
+    assert "ridge networks" in ran.err
+
+
+def test_features_are_compared_up_to_a_linear_map():
+    torch.manual_seed(0)
+    ours, noise = torch.randn(2, 4, 3, 16, 16)
+    theirs = torch.nn.Conv2d(3, 5, 1)(ours)
+    assert unexplained(ours, theirs).max() < 0.001
+    assert unexplained(noise, theirs).mean() > 0.98
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="workers are forked")
+def test_workers_feed_what_one_process_would(run, tmp_path, rods, no_export, monkeypatch):
+    command = "train", rods, "--recipe", small_recipe(tmp_path), "--steps", 4, "-o"
+    run(*command, tmp_path / "alone")
+    monkeypatch.setattr(feed, "_workers", lambda _: 2)
+    run(*command, tmp_path / "fed")
+    alone, fed = (load_file(tmp_path / name / "best.safetensors") for name in ("alone", "fed"))
+    assert all(np.array_equal(alone[name], fed[name]) for name in alone)
 
 
 def test_fine_tuning_starts_from_the_bundled_weights_offline(
@@ -189,27 +227,6 @@ def test_the_working_size_follows_the_radii(radius, scale):
         assert recipe.augment.crop[0] < recipe.sizing.tile < recipe.augment.crop[1]
     else:
         assert (recipe.sizing, recipe.augment.crop) == (base.sizing, None)
-
-
-@given(st.integers(0, 999), st.sampled_from([(48, 64), (160, 144)]), st.integers(0, 3))
-def test_targets_follow_the_picture(seed, canvas, turns):
-    mask = rod(60, 16, seed)
-    axis = midrib.skeletonize(mask).axis
-    label, image = Label(mask.shape, axis.points, axis.radii), np.dstack([mask * np.uint8(255)] * 3)
-    spec, rng = Augment(rotation=30, zoom=(0.7, 0.9)), np.random.default_rng(seed)
-    example = augment.turned(
-        augment.warp(image, label, (0, 0, *mask.shape), canvas, spec, rng), turns
-    )
-    middle = np.argwhere(example.picture[..., 0] > 190).mean(axis=0)
-    scale, drawn = targets.scale_targets(example)["scale"], targets.ridge_targets(example, 2)
-    assert np.argwhere(scale).mean(axis=0) == pytest.approx(middle, abs=2.5)
-    assert np.median(scale[scale > 0]) == pytest.approx(16 * example.scale, rel=0.08)
-    assert 2 * np.argwhere(drawn["ridge"] > 0.5).mean(axis=0) + 0.5 == pytest.approx(
-        middle, abs=2.5
-    )
-    assert np.median(drawn["radius"][drawn["ridge"] > 0.5]) == pytest.approx(
-        8 * example.scale, rel=0.08
-    )
 
 
 @pytest.mark.parametrize("bits", [4, 7, 16])

@@ -29,7 +29,9 @@ class RidgeSpec(Document):
     """A backbone and a decoder that draw a soft ridge along the skeleton."""
 
     kind: Literal["ridge"] = "ridge"
-    backbone: Literal["dinov2-small", "dinov2-base", "dinov2-large", "mobilenet-v3"] = "dinov2-small"
+    backbone: Literal["dinov2-small", "dinov2-base", "dinov2-large", "mobilenet-v3"] = (
+        "dinov2-small"
+    )
     width: PositiveFloat = 1  # scales every layer; any but 1 starts from random weights
     channels: tuple[PositiveInt, PositiveInt, PositiveInt, PositiveInt] = (192, 96, 48, 32)
     ridge_sigma: tuple[PositiveFloat, PositiveFloat] = (0.8, 0.6)  # in tolerances: first, last

@@ -53,7 +53,7 @@ class Network(nn.Module, ABC):
 def normalise(pictures: Tensor) -> Tensor:
     """By ImageNet's mean and spread, as every backbone here was trained."""
     mean, spread = torch.tensor(_IMAGENET, device=pictures.device)[..., None, None]
-    return (pictures.permute(0, 3, 1, 2).float() - mean) / spread
+    return pictures.permute(0, 3, 1, 2).float().sub(mean).div(spread)
 
 
 def upsample(maps: Tensor, factor: int) -> Tensor:

@@ -51,7 +51,9 @@ def warp(scene: Scene, box: Box, canvas: Shape, spec: Augment, rng: np.random.Ge
     if scene.ignore is not None:
         known = _resample((~scene.ignore).astype(np.uint8), linear, shift, canvas, (1, 1, 1))
     segments = scale * scene.segments
-    segments[..., :2] = (scene.segments[..., :2].reshape(-1, 2) @ linear.T + shift).reshape(-1, 2, 2)
+    segments[..., :2] = (scene.segments[..., :2].reshape(-1, 2) @ linear.T + shift).reshape(
+        -1, 2, 2
+    )
     return Example(picture, segments, scene.sized, known, scale)
 
 

@@ -76,7 +76,7 @@ def crop_box(scene: Scene, side: float, rng: np.random.Generator) -> Box:
 
 def emptied(scene: Scene, rng: np.random.Generator) -> Scene:
     """A part of the picture that shows no object, or else a plain or noisy wash."""
-    height, width = (max(1, side // rng.integers(2, 4)) for side in scene.shape)
+    height, width = (max(1, side // int(rng.integers(2, 4))) for side in scene.shape)
     nothing = scene.segments[:0], scene.objects[:0]
     if scene.sized and rng.random() < 0.8:
         centres, radii = scene.segments[:, 0, :2], scene.segments[:, 0, 2]

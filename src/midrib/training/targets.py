@@ -46,7 +46,7 @@ def _bells(points: Array, sigma: float, shape: Shape) -> tuple[Array, Array]:
     squares = np.rint(256 * (spans - points[near, :, None]) ** 2).astype(np.int64) << 32
     keys = (squares[:, 0] + near[:, None])[:, :, None] + squares[:, 1, None]
     margin = 2 * reach
-    least = np.full(np.add(shape, 2 * margin), (1 << 62) + len(points))
+    least = np.full((shape[0] + 2 * margin, shape[1] + 2 * margin), (1 << 62) + len(points))
     spans += margin
     places = (spans[:, 0] * least.shape[1])[:, :, None] + spans[:, 1, None]
     np.minimum.at(least.ravel(), places.ravel(), keys.ravel())

@@ -30,4 +30,4 @@ def unexplained(ours: Tensor, theirs: Tensor) -> Tensor:
         spread.diagonal().add_(_DAMPING * spread.diagonal().mean() + 1e-6)
         mapping = torch.linalg.solve_ex(spread, ours.T @ theirs)[0]
     residual = (ours @ mapping - theirs).square().reshape(count, -1).mean(1)
-    return residual / theirs.square().mean().clamp(min=1e-6)
+    return torch.div(residual, theirs.square().mean().clamp(min=1e-6))
