@@ -51,6 +51,19 @@ def test_junctions_and_strong_loops_are_whole_and_weak_loops_are_not():
         assert box.loops == loops
 
 
+def test_close_ridges_stay_apart_over_a_strong_valley():
+    skeleton = decoded(ridge(((20, 76), (100, 76), 1), ((20, 83), (100, 83), 1)) ** 0.7)
+    assert np.flatnonzero(skeleton.pixels[60]).tolist() == [76, 83]
+
+
+def test_objects_are_numbered_from_the_top_and_keep_their_numbers_when_pruned():
+    tee = ((80, 20), (80, 100), 1), ((80, 60), (55, 60), 1)
+    skeleton = decoded(ridge(*tee, ((68, 120), (68, 150), 1)))
+    for each in skeleton, skeleton.prune(35):
+        assert [found.length > 60 for found in each.objects] == [True, False]
+    assert len(skeleton.prune(35).branches) == 2
+
+
 @given(
     st.integers(0, 9999),
     st.sampled_from([1, 2, 5]),

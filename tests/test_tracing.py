@@ -7,7 +7,7 @@ from shapes import masks, topology, traced
 from skimage.morphology import thin
 
 import midrib
-from midrib.geometry import discs, pixels
+from midrib.geometry import discs, pixels, pruning
 
 
 def kinds(skeleton):
@@ -87,6 +87,13 @@ def test_pruning_rejoins_what_it_leaves():
     assert len(skeleton.branches) == 3
     assert len(skeleton.prune(5).branches) == len(skeleton.prune(500).branches) == 1
     assert skeleton.prune(500).pixels[0].sum() == 16
+
+
+def test_a_spur_of_one_pixel_is_a_stub_and_a_longer_one_is_not():
+    fork = "#####.##### .....#..... .....#....."
+    assert len(pruning.without_stubs(traced(fork).axis).trace.ends) == 1
+    longer = traced(f"{fork} .....#.....").axis
+    assert pruning.without_stubs(longer) is longer
 
 
 def test_significance_weighs_area_and_not_length():

@@ -36,6 +36,8 @@ class Axis:
         return cls.of(*map(np.concatenate, columns))
 
     def only(self, keep: Mask) -> Self:
+        if keep.all():  # so what is traced already stays traced
+            return self
         points = self.points.compress(keep, axis=0)
         return type(self)(
             points, self.radii[keep], self.regions[keep], pixels.subset(self.table, keep)
@@ -44,9 +46,9 @@ class Axis:
     def thinned(self) -> Self:
         axis = self
         while True:
-            if pixels.THICK[axis.codes].any():
+            if pixels.THICK.take(axis.codes).any():
                 axis = axis.only(pixels.thin(axis.table))
-            elif (nubs := pixels.NUB[axis.codes]).any():
+            elif (nubs := pixels.NUB.take(axis.codes)).any():
                 axis = axis.only(~nubs)
             else:
                 return axis

@@ -40,7 +40,8 @@ def steps(points: Array, bounds: Array) -> Array:
 
 def rasterise(starts: Array, stops: Array) -> Array:
     """Points at most a pixel apart along segments, with any further columns interpolated."""
-    counts = np.ceil(np.abs(stops - starts)[:, :2].max(axis=1) + 1e-6).astype(int) + 1
-    segment = np.repeat(np.arange(len(counts)), counts)
-    along = (np.arange(counts.sum()) - (counts.cumsum() - counts)[segment]) / (counts - 1)[segment]
-    return np.asarray(starts[segment] + along[:, None] * (stops - starts)[segment])
+    strides = stops - starts
+    counts = np.ceil(np.maximum(*np.abs(strides[:, :2].T)) + 1e-6).astype(int) + 1
+    place = np.arange(counts.sum()) - (counts.cumsum() - counts).repeat(counts)
+    along = place / (counts - 1).repeat(counts)
+    return np.asarray(starts.repeat(counts, 0) + along[:, None] * strides.repeat(counts, 0))

@@ -42,9 +42,10 @@ def peel(mask: Mask, height: Array, anchors: Mask) -> Array:
     fresh = np.flatnonzero(mask.ravel() & ~spare)
     while len(fresh):
         around = fresh + offsets[:, None]
-        for neighbours, bit in zip(around, _SEEN_FROM_NEIGHBOUR, strict=True):
-            later[neighbours] |= bit
-        around = around[spare[around]]
-        fresh = np.unique(around[~pixels.SIMPLE[later[around]]])
+        # As `|=` would if it allowed repeats; `bitwise_or.at` is many times slower.
+        np.add.at(later, around.ravel(), (~later.take(around) & _SEEN_FROM_NEIGHBOUR).ravel())
+        around = around[spare.take(around)]
+        fresh = around[~pixels.SIMPLE.take(later.take(around))]
+        fresh = fresh[pixels.distinct(fresh)]
         spare[fresh] = False
     return pixels.points_of(mask & ~spare.reshape(mask.shape))

@@ -53,7 +53,16 @@ def _keys(points: Array) -> Array:
 
 def reading_order(points: Array) -> Array:
     """Indices that sort points into a set, without repeats."""
-    return np.unique(_keys(points), return_index=True)[1]
+    return distinct(_keys(points))
+
+
+def distinct(values: Array) -> Array:
+    """Where each value first occurs, from the lowest up. `np.unique` is slow on a few."""
+    order = values.argsort(kind="stable")
+    ranked = values[order]
+    first = np.ones(len(values), bool)
+    first[1:] = ranked[1:] != ranked[:-1]
+    return order[first]
 
 
 def neighbours(points: Array, groups: Array | None = None) -> Array:
@@ -63,18 +72,21 @@ def neighbours(points: Array, groups: Array | None = None) -> Array:
     """
     count = len(points)
     keys = _keys(points)
-    padded = np.append(keys, np.iinfo(keys.dtype).max)
-    table = np.empty((8, count), np.intp if count < _MANY else np.int32)
-    # One search finds the first of three neighbours in a row; the others follow it in the set.
-    for down, directions in (-1, (3, 2, 1)), (0, (4, None, 0)), (1, (5, 6, 7)):
-        wanted = keys + ((down << 32) - 1)
-        place = np.searchsorted(keys, wanted)
-        for direction in directions:
-            found = padded[place] == wanted
-            if direction is not None:
-                table[direction] = np.where(found, place, count)
-            place += found
-            wanted += 1
+    table = np.full((8, count), count, np.intp if count < _MANY else np.int32)
+
+    def link(direction: int, pixels: Array, others: Array) -> None:
+        table[direction][pixels], table[direction + 4][others] = others, pixels
+
+    [beside] = (keys[1:] == keys[:-1] + 1).nonzero()
+    link(0, beside, beside + 1)
+    # One search finds the first of three neighbours in the row above; the others follow it.
+    wanted = keys - ((1 << 32) + 1)
+    place = keys.searchsorted(wanted)
+    for direction in 3, 2, 1:
+        [found] = (keys[place] == wanted).nonzero()
+        link(direction, found, place[found])
+        place[found] += 1
+        wanted += 1
     if groups is not None:
         table[groups.take(table, mode="clip") != groups] = count
     return table
@@ -82,7 +94,7 @@ def neighbours(points: Array, groups: Array | None = None) -> Array:
 
 def subset(table: Array, keep: Mask) -> Array:
     """The neighbour table of the pixels that are kept."""
-    kept = np.flatnonzero(keep)
+    [kept] = keep.nonzero()
     renumbered = np.full(len(keep) + 1, len(kept), table.dtype)
     renumbered[kept] = np.arange(len(kept))
     return np.asarray(renumbered[table.take(kept, axis=1)])
@@ -96,19 +108,23 @@ def thin(table: Array, present: Mask | None = None) -> Mask:
     count = table.shape[1]
     alive = np.zeros((count + 1, *(() if present is None else present.shape[1:])), np.uint8)
     alive[:count] = True if present is None else present
-    # A pixel is tested by both passes, and again only after its neighbourhood has changed.
-    due = np.full(count + 1, 2, np.int8)
-    for deletes in cycle(_PASSES):
-        active = np.flatnonzero(due[:count])
+    # A pixel is tested again only if the other pass would delete it, or its neighbours change.
+    due = np.ones(count + 1, bool)
+    for now, then in cycle((_PASSES, _PASSES[::-1])):
+        [active] = due[:count].nonzero()
         if not len(active):
             break
-        around = table.take(active, axis=1)
-        code = np.einsum("k,k...->...", BITS, alive.take(around, axis=0))
-        gone = deletes.take(code) & alive[active]
-        alive[active] -= gone
-        due[active] -= 1
-        due[around[:, gone.reshape(len(active), -1).any(axis=1)]] = 2
+        around, here = table.take(active, axis=1), alive.take(active, axis=0)
+        code = np.einsum("k,k...->...", BITS, alive.take(around, axis=0)) * here
+        gone = now.take(code)
+        alive[active] = here - gone
+        due[active] = _in_any(then.take(code))
+        due[around.compress(_in_any(gone), axis=1)] = True
     return alive[:count].astype(bool)
+
+
+def _in_any(subsets: Mask) -> Mask:
+    return subsets if subsets.ndim == 1 else np.asarray(subsets.any(axis=1))
 
 
 def codes(table: Array) -> Array:

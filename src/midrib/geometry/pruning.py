@@ -26,7 +26,7 @@ def prune(axis: Axis, worth: Callable[[Axis], Array], least: float) -> Axis:
     while True:
         trace = axis.trace
         roots = trace.ends[:, 1]
-        spurs = np.flatnonzero(trace.free[:, 0] & (trace.degrees[roots] > 2))
+        [spurs] = (trace.free[:, 0] & (trace.degrees[roots] > 2)).nonzero()
         if not len(spurs):
             return axis
         worths = worth(axis)
@@ -40,8 +40,18 @@ def prune(axis: Axis, worth: Callable[[Axis], Array], least: float) -> Axis:
         axis = _without(axis, doomed[trace.branch_of])
 
 
-def length(axis: Axis) -> Array:
-    return axis.lengths
+def without_stubs(axis: Axis) -> Axis:
+    """Remove the spurs of one pixel. Most axes have none, which shows without tracing them."""
+    degrees = pixels.DEGREE.take(axis.codes)
+    beside_ends = axis.table.compress(degrees == 1, axis=1).min(axis=0)
+    return prune(axis, span, 2) if (degrees[beside_ends] > 2).any() else axis
+
+
+def span(axis: Axis) -> Array:
+    """Each branch's length to within a few percent if it is short, without smoothing it."""
+    trace = axis.trace
+    starts, stops = _as_complex(axis.points)[trace.centres[trace.ends.T]]
+    return np.maximum(np.abs(stops - starts), trace.sizes - 1)
 
 
 def reach(axis: Axis) -> Array:
@@ -97,9 +107,11 @@ def cut_weak_loops(axis: Axis, strength: Array, least: float) -> Axis:
     trace = axis.trace
     means = np.add.reduceat(
         pixels.values_at(strength, axis.points)[trace.path], trace.bounds[:-1]
-    ) / np.diff(trace.bounds)
-    strongest_first = np.argsort(-means, kind="stable")
+    ) / trace.sizes
     doomed = means < least
+    if not doomed.any():
+        return axis
+    strongest_first = np.argsort(-means, kind="stable")
     doomed[strongest_first] &= np.array(
         join(len(trace.clumps), trace.ends[strongest_first])[1], bool
     )
@@ -109,15 +121,16 @@ def cut_weak_loops(axis: Axis, strength: Array, least: float) -> Axis:
 def trim_weak_ends(axis: Axis, strength: Array, least: float) -> Axis:
     """Draw every free end back until it stands on a strong pixel of a soft map."""
     while True:
+        strong = pixels.values_at(strength, axis.points) >= least
+        if strong[pixels.DEGREE.take(axis.codes) == 1].all():
+            return axis
         trace = axis.trace
-        strong = pixels.values_at(strength, axis.points)[trace.path] >= least
-        seen = np.append(0, strong.cumsum())
-        free = trace.free[trace.branch_of]
+        strong = strong[trace.path]
+        seen = np.concatenate([[0], strong.cumsum()])
+        free = trace.free.take(trace.branch_of, axis=0)
         none_before = seen[1:] == seen[trace.bounds[:-1]][trace.branch_of]
         none_after = seen[:-1] == seen[trace.bounds[1:]][trace.branch_of]
         cut = (free[:, 0] & none_before) | (free[:, 1] & none_after)
-        if not cut.any():
-            return axis
         axis = _without(axis, cut)
 
 
@@ -138,4 +151,4 @@ def _without(axis: Axis, cut: Mask) -> Axis:
     """Remove entries of the traced path. Junction pixels go only if thinning spares them."""
     keep = np.ones(len(axis.points), bool)
     keep[axis.trace.path[cut]] = False
-    return axis.only(keep | (pixels.DEGREE[axis.codes] > 2)).thinned()
+    return axis.only(keep | (pixels.DEGREE.take(axis.codes) > 2)).thinned()

@@ -32,8 +32,8 @@ def sample(values: Array, points: Array) -> Array:
     height, width = values.shape
     y, x = points[:, 0].clip(0, height - 1), points[:, 1].clip(0, width - 1)
     top, left = y.astype(int), x.astype(int)
-    bottom, right = np.minimum(top + 1, height - 1), np.minimum(left + 1, width - 1)
+    flat, above = values.ravel(), top * width + left
+    below, right = above + width * (top < height - 1), left < width - 1
     y, x = y - top, x - left
-    upper = values[top, left] * (1 - x) + values[top, right] * x
-    lower = values[bottom, left] * (1 - x) + values[bottom, right] * x
+    upper, lower = (flat.take(at) * (1 - x) + flat.take(at + right) * x for at in (above, below))
     return np.asarray(upper * (1 - y) + lower * y)

@@ -32,14 +32,20 @@ class Trace:
         return np.asarray((single & (self.degrees == 1))[self.ends])
 
     @cached_property
+    def sizes(self) -> Array:
+        """How many entries of `path` each branch has."""
+        return np.asarray(self.bounds[1:] - self.bounds[:-1])
+
+    @cached_property
     def branch_of(self) -> Array:
         """The branch of each entry of `path`."""
-        return np.repeat(np.arange(len(self.ends)), np.diff(self.bounds))
+        return np.arange(len(self.ends)).repeat(self.sizes)
 
     @cached_property
     def node_pieces(self) -> Array:
         """The connected piece of each node, numbered from 0."""
-        return np.unique(join(len(self.clumps), self.ends)[0], return_inverse=True)[1]
+        leaders = np.array(join(len(self.clumps), self.ends)[0], int)
+        return np.asarray(((leaders == np.arange(len(leaders))).cumsum() - 1)[leaders])
 
     @cached_property
     def pixel_pieces(self) -> Array:
@@ -80,11 +86,10 @@ def trace(table: Array) -> Trace:
     degree = linked.sum(axis=0)
     # Along a branch, the next pixel is the sum of both neighbours less the previous one.
     both = (table * linked).sum(axis=0).tolist()
-    special = np.flatnonzero(degree != 2)
-    special = special[np.argsort(degree[special] > 2, kind="stable")]
+    special = np.concatenate([(degree < 2).nonzero()[0], (degree > 2).nonzero()[0]])
     around = {
         pixel: [other for other in row if other < count]
-        for pixel, row in zip(special.tolist(), table[:, special].T.tolist(), strict=True)
+        for pixel, row in zip(special.tolist(), table.take(special, 1).T.tolist(), strict=True)
     }
     clumps, node_of = _clumps(around)
     ends: list[tuple[int, int]] = []
@@ -115,13 +120,13 @@ def trace(table: Array) -> Trace:
 
     on_ring = degree == 2
     on_ring[open_path := np.array(path, int)] = False
-    for pixel in np.flatnonzero(on_ring).tolist():
+    for pixel in on_ring.nonzero()[0].tolist():
         if on_ring[pixel]:
             node_of[pixel] = len(clumps)
             clumps.append([pixel])
             walk(pixel, int(table[:, pixel].min()))
             on_ring[path[bounds[-2] :]] = False
-    whole_path = np.append(open_path, np.array(path[len(open_path) :], int))
+    whole_path = np.concatenate([open_path, np.array(path[len(open_path) :], int)])
     return Trace(clumps, np.array(ends, int).reshape(-1, 2), whole_path, np.array(bounds))
 
 
@@ -140,6 +145,7 @@ def _clumps(around: dict[int, list[int]]) -> tuple[list[list[int]], dict[int, in
                     if other not in node_of and len(around.get(other, ())) > 2:
                         node_of[other] = len(clumps)
                         clump.append(other)
+        if len(clump) > 2:
             inside = set(clump)
             clump.sort(key=lambda pixel: -len(inside.intersection(around[pixel])))
         clumps.append(clump)

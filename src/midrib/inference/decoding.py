@@ -11,8 +11,9 @@ from midrib.geometry.regions import fill_pinholes
 from midrib.inference.maps import Maps
 from midrib.recipe import Decoding
 
-_STRIP_PIXELS = 1 << 22  # a large map's crest is found in strips, to bound memory
-_STRIP_MARGIN = 8
+_DOWN, _ALONG = np.ones((3, 1), np.uint8), np.ones((1, 3), np.uint8)
+_CURVATURE = np.array([[1, -2, 1]], np.float32)
+_NEARLY = 0.98  # of the crest beside it: so high a pixel is on its shoulder
 
 
 def decode(maps: Maps, settings: Decoding) -> Axis:
@@ -20,7 +21,7 @@ def decode(maps: Maps, settings: Decoding) -> Axis:
     points = _scaled(_traced(maps, settings), maps.working, maps.shape)
     on_grid = _moved(points, maps.shape, maps.radius.shape)
     axis = Axis.of(points, ridges.sample(maps.radius, on_grid).clip(0.5)).thinned()
-    return pruning.prune(axis, pruning.length, 2).numbered()
+    return pruning.without_stubs(axis)
 
 
 def _traced(maps: Maps, settings: Decoding) -> Axis:
@@ -29,32 +30,42 @@ def _traced(maps: Maps, settings: Decoding) -> Axis:
     axis = Axis.of(points, np.zeros(len(points))).thinned()
     axis = pruning.cut_weak_loops(axis, strength, settings.threshold)
     axis = pruning.trim_weak_ends(axis, strength, settings.threshold)
-    axis = pruning.prune(axis, pruning.length, settings.least_branch)
+    axis = pruning.prune(axis, pruning.span, settings.least_branch)
     return _without_specks(axis, pixels.values_at(strength, axis.points), settings)
 
 
 def _follow_ridges(strength: Array, settings: Decoding) -> Array:
     """The points of strong crests, and of the weak stretches that link them."""
     floor = settings.link * settings.threshold
-    crest = _crest(strength, floor)
+    possible = strength >= floor
+    crest, shoulders = _crest(strength)
     # A crest stops short of a junction. Widening it closes those gaps, and leaves valleys open.
     disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * settings.gap + 1,) * 2)
-    band = np.pad((cv2.dilate(crest.view(np.uint8), disc) > 0) & (strength >= floor), 1)
+    band = _rimmed(cv2.dilate((shoulders & possible).view(np.uint8), disc).view(bool) & possible)
     fill_pinholes(band, settings.gap + 1)
-    height = np.pad(strength, 1)
+    height = _rimmed(strength)
     np.maximum(height, floor, out=height)
     height *= band
-    return peel(band, height, np.pad(crest & (strength >= settings.threshold), 1)) - 1
+    return peel(band, height, _rimmed(crest & (strength >= settings.threshold))) - 1
 
 
-def _crest(strength: Array, floor: float) -> Mask:
-    crest = np.zeros(strength.shape, bool)
-    rows = max(_STRIP_PIXELS // strength.shape[1], _STRIP_MARGIN)
-    for top in range(0, len(strength), rows):
-        first = max(top - _STRIP_MARGIN, 0)
-        points = ridges.crest(strength[first : top + rows + _STRIP_MARGIN], floor) + (first, 0)
-        crest[tuple(points[(points[:, 0] >= top) & (points[:, 0] < top + rows)].T)] = True
-    return crest
+def _crest(strength: Array) -> tuple[Mask, Mask]:
+    """The pixels that are highest across their ridge, and those that nearly are.
+
+    Across is down the column or along the row, whichever curves more, either way: so a valley has
+    no crest. Thinning needs no finer direction, which `ridges.crest` takes far longer to find.
+    """
+    down = np.greater(*(np.abs(cv2.filter2D(strength, -1, k)) for k in (_CURVATURE.T, _CURVATURE)))
+    highest = cv2.dilate(strength, _ALONG)
+    cv2.copyTo(cv2.dilate(strength, _DOWN), down.view(np.uint8), highest)
+    return strength >= highest, strength >= _NEARLY * highest
+
+
+def _rimmed(values: Array) -> Array:
+    """With a rim of zeros; several times faster than `np.pad` on a small map."""
+    rimmed = np.zeros((values.shape[0] + 2, values.shape[1] + 2), values.dtype)
+    rimmed[1:-1, 1:-1] = values
+    return rimmed
 
 
 def _without_specks(axis: Axis, strength: Array, settings: Decoding) -> Axis:
@@ -68,9 +79,9 @@ def _without_specks(axis: Axis, strength: Array, settings: Decoding) -> Axis:
 def _scaled(axis: Axis, before: Shape, after: Shape) -> Array:
     """The pixels that the axis's curves cross in a picture of another size."""
     line = _moved(axis.curves, before, after)
-    joined = np.flatnonzero(np.diff(axis.trace.branch_of) == 0)
-    nodes = _moved(axis.points[axis.trace.centres], before, after)
-    points = np.concatenate([curves.rasterise(line[joined], line[joined + 1]), nodes])
+    [joined] = (axis.trace.branch_of[1:] == axis.trace.branch_of[:-1]).nonzero()
+    crossed = curves.rasterise(line.take(joined, axis=0), line.take(joined + 1, axis=0))
+    points = np.concatenate([crossed, _moved(axis.points[axis.trace.centres], before, after)])
     return np.asarray(np.rint(points).astype(int).clip(0, np.array(after) - 1))
 
 

@@ -39,7 +39,7 @@ class Skeleton:
     """
 
     shape: Shape
-    axis: Axis  # its regions number the objects
+    axis: Axis
     regions: Sequence[Region] | None = None  # if it comes from a mask
     pixel_size: PixelSize = field(default_factory=PixelSize)
     source: str | None = None
@@ -77,9 +77,14 @@ class Skeleton:
 
     @cached_property
     def objects(self) -> list[Object]:
-        regions = self.regions or measuring.regions_of_discs(self.axis, self.shape)
+        regions = self.regions or measuring.regions_of_discs(self._numbered, self.shape)
         parts = self.nodes, self.branches
-        return measuring.objects_of(self.axis, regions, *parts, self.pixel_size.size)
+        return measuring.objects_of(self._numbered, regions, *parts, self.pixel_size.size)
+
+    @cached_property
+    def _numbered(self) -> Axis:
+        """The axis, with regions that number the objects. A model leaves that until here."""
+        return self.axis if self.regions or self.axis.regions.any() else self.axis.numbered()
 
     def graph(self) -> "networkx.MultiGraph":
         """Nodes by number, and an edge for each branch, keyed by its number."""
@@ -107,12 +112,14 @@ class Skeleton:
             significance: remove those that add less than this share of their object's area.
         """
         check_pruning(length, significance)
+        if not length and not significance:
+            return replace(self)
 
         def margin(axis: Axis) -> Array:
             added = pruning.significance(axis) if significance else np.inf
             return np.minimum(axis.lengths - length, added - significance)
 
-        return replace(self, axis=pruning.prune(self.axis, margin, 0))
+        return replace(self, axis=pruning.prune(self._numbered, margin, 0))
 
     def with_pixel_size(self, pixel_size: str | None) -> Self:
         """The same skeleton, measured in physical units such as `"0.2mm"` for each pixel."""
