@@ -1,3 +1,3 @@
-from midrib.cli import main
+from midrib.cli import program
 
-raise SystemExit(main())
+raise SystemExit(program())

@@ -1,5 +1,6 @@
 """The `midrib` command. Each command imports what it needs, so that help comes at once."""
 
+import gc
 import warnings
 from collections.abc import Sequence
 
@@ -30,6 +31,14 @@ app.command(train.train, sort_key=5)
 app.command(models.models, sort_key=6)
 app.command(serve.serve, sort_key=7)
 app.command(_dataset)
+
+
+def program() -> int:
+    """`main` in a process of its own, which need not search its modules for garbage."""
+    gc.set_threshold(20_000)  # the default collects many times during the imports
+    status = main()
+    gc.freeze()  # and again at exit
+    return status
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
