@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 from scipy.ndimage import gaussian_filter
-from shapes import distance_to_segment, topology
+from shapes import distance_to_segment, iou, topology
 from skimage import data
 from skimage.morphology import thin
 
@@ -143,6 +143,19 @@ def test_a_path_an_image_and_an_array_agree(tmp_path, photo):
     assert all(np.array_equal(first, other) for other in others)
 
 
+def test_a_large_jpeg_gives_one_skeleton_in_python_and_in_the_command(run, tmp_path):
+    horse = Image.fromarray(np.where(data.horse(), 220, 60).astype(np.uint8)).resize((2403, 1970))
+    exif, path = Image.Exif(), tmp_path / "a.jpg"
+    exif[274] = 6
+    horse.rotate(90, expand=True).save(path, exif=exif)
+    skeleton, unreduced = midrib.detect(path), midrib.detect(horse)
+    assert skeleton.shape == (1970, 2403)
+    assert iou(skeleton.to_mask(), unreduced.to_mask()) > 0.97
+    assert run("detect", path, "-o", tmp_path / "out").status == 0
+    assert Skeleton.load(tmp_path / "out/a.json") == skeleton
+    assert np.array_equal(Image.open(tmp_path / "out/a.overlay.png"), skeleton.overlay(path))
+
+
 def test_bad_models_and_options_are_named(tmp_path, photo):
     with pytest.raises(midrib.MidribError, match=r"defualt.*default"):
         midrib.load("defualt")
@@ -166,7 +179,7 @@ def test_bundled_models_have_their_cards(run, model):
     ("arguments", "absent"),
     [
         (["--help"], "numpy pydantic PIL cv2 onnxruntime torch"),
-        (["demo"], "torch scipy matplotlib"),
+        (["demo"], "torch scipy matplotlib numpy.ma"),
     ],
 )
 def test_commands_load_only_what_they_need(tmp_path, arguments, absent):

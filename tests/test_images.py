@@ -1,3 +1,5 @@
+import io
+
 import cv2
 import numpy as np
 import pytest
@@ -55,6 +57,52 @@ def test_grey_of_any_depth(tmp_path, photo, kind, white, compression):
     Image.fromarray(stored).save(tmp_path / "grey.tif", compression=compression)
     for picture in stored, tmp_path / "grey.tif":
         assert np.array_equal(images.read_rgb(picture), photo[..., [0, 0, 0]])
+
+
+@pytest.mark.parametrize("size", [(960, 640), (953, 633)])
+@pytest.mark.parametrize(
+    ("mode", "orientation"), [("L", 1), ("CMYK", 1), *(("RGB", turn) for turn in range(1, 9))]
+)
+def test_a_reduced_jpeg_is_the_whole_one_shrunk(tmp_path, photo, size, mode, orientation):
+    smooth = Image.fromarray(photo).reduce(8).resize(size, Image.Resampling.BICUBIC)
+    smooth.convert(mode).save(tmp_path / "a.jpg", exif=exif(orientation), quality=95)
+    whole = images.read_rgb(tmp_path / "a.jpg")
+    reduced, shape = images.read_reduced(tmp_path / "a.jpg", lambda *_: 0.05)
+    assert shape == whole.shape[:2]
+    assert sorted(reduced.shape) == [3, 80, 120]
+    assert np.abs(reduced - images.resize(whole, reduced.shape[:2]).astype(int)).mean() < 1.6
+
+
+def test_only_a_jpeg_file_with_detail_to_spare_is_reduced(tmp_path, photo):
+    for name in "a.jpg", "a.png":
+        Image.fromarray(photo).save(tmp_path / name)
+    with Image.open(tmp_path / "a.jpg") as opened:
+        for picture, factor in (tmp_path / "a.jpg", 0.3), (tmp_path / "a.png", 0.1), (opened, 0.1):
+            read, _ = images.read_reduced(picture, lambda *_, factor=factor: factor)
+            assert read.shape == photo.shape
+
+
+def test_a_cut_off_jpeg_is_named_when_reduced_too(tmp_path, photo):
+    path = tmp_path / "cut.jpg"
+    Image.fromarray(photo).save(path)
+    path.write_bytes(path.read_bytes()[:3000])
+    with pytest.raises(ImageError, match=r"cut\.jpg: cannot be read"):
+        images.read_reduced(path, lambda *_: 0.1)
+
+
+@pytest.mark.parametrize("part", [np.s_[:], np.s_[:1, :1], np.s_[::-2, 3::5], np.s_[..., 0]])
+def test_a_png_is_written_exactly(photo, part):
+    encoded = images.encode_png(photo[part])
+    Image.open(io.BytesIO(encoded)).verify()  # the checksums
+    assert np.array_equal(Image.open(io.BytesIO(encoded)), photo[part])
+
+
+def test_a_palette_mask_and_its_overlay_take_one_decoding(run, tmp_path, monkeypatch):
+    Image.fromarray(STAR * np.uint8(3)).convert("P").save(tmp_path / "a.png")
+    opened, real_open = [], Image.open
+    monkeypatch.setattr(Image, "open", lambda *a, **k: opened.append(a) or real_open(*a, **k))
+    assert run("skeletonize", tmp_path / "a.png", "-o", tmp_path / "out").status == 0
+    assert len(opened) == 1
 
 
 @pytest.mark.parametrize("name", ["a.png", "a.jpg", "a.tif", "a.webp"])

@@ -36,12 +36,19 @@ def draw_points(canvas: Array, points: Array, colours: Array | Colour) -> None:
     """With a dark rim, so that they show on any background."""
     room = _CROWDED * canvas.shape[0] * canvas.shape[1] / max(len(points), 1)
     radius = min(max(1, max(canvas.shape) / 500), room / 4)
-    for reach, colour in (radius + 1, _BLACK), (radius, colours):
-        span = int(reach)
-        for offset in np.argwhere(np.ones((2 * span + 1,) * 2)) - span:
-            if np.hypot(*offset) <= reach:
-                rows, columns = (points + offset).clip(0, np.array(canvas.shape[:2]) - 1).T
-                canvas[rows, columns] = colour
+    span = int(radius + 1)
+    offsets = np.arange(-span, span + 1)
+    distances = np.hypot(*np.meshgrid(offsets, offsets))
+    rows, columns = (
+        (points[:, k] + offsets[:, None]).clip(0, canvas.shape[k] - 1) for k in range(2)
+    )
+    rows *= canvas.shape[1]
+    flat = canvas.view("V3").reshape(-1, copy=False)  # a pixel is set far faster as one item
+    inner = distances <= radius
+    for stamp, colour in (~inner & (distances <= radius + 1), _BLACK), (inner, colours):
+        items = np.ascontiguousarray(colour, np.uint8).view("V3").ravel()
+        for down, across in np.argwhere(stamp).tolist():
+            flat[rows[down] + columns[across]] = items
 
 
 def draw_text(canvas: Array, text: str, point: Array) -> None:

@@ -2,10 +2,15 @@
 
 import io
 import os
+import struct
 import warnings
-from collections.abc import Iterator
+import zlib
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -40,6 +45,28 @@ SUFFIXES = frozenset(
 # Pillow would hand some other formats to outside programs.
 _FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "BMP", "GIF", "PPM", "JPEG2000", "AVIF")
 _TIFF_MARKS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
+# A JPEG's reduced decoding stays this many times as wide as needed, so that resizing it hardly
+# differs from resizing the whole.
+_SPARE_DETAIL = 2
+
+
+class Stored(NamedTuple):
+    values: Array  # (H, W, channels), upright. It may be the caller's own.
+    palette_indices: Array | None = None  # (H, W)
+
+
+@dataclass(frozen=True)
+class KeptFile:
+    """A path whose picture is decoded only once, however often it is read."""
+
+    path: Path
+
+    def __fspath__(self) -> str:
+        return str(self.path)
+
+    @cached_property
+    def stored(self) -> Stored:
+        return read_stored(self.path)
 
 
 def is_picture(path: Path) -> bool:
@@ -75,20 +102,39 @@ def read_rgb(picture: Picture) -> Array:
     return np.ascontiguousarray(colour)
 
 
-def read_values(picture: Picture, *, palette_indices: bool = False) -> Array:
-    """An (H, W, channels) array of the stored numbers, upright. It may be the caller's own."""
+def read_reduced(picture: Picture, factor: Callable[[int, int], float]) -> tuple[Array, Shape]:
+    """As `read_rgb`, with the full shape, for a caller that will scale it by `factor(*shape)`.
+
+    A large JPEG file then comes at a half, a quarter or an eighth of its size, far sooner.
+    """
+    if isinstance(picture, str | os.PathLike):
+        with _reading(name_of(picture)):
+            if is_jpeg(picture) and (reduced := _decode_reduced(Path(picture), factor)):
+                return reduced
+    whole = read_rgb(picture)
+    return whole, (whole.shape[0], whole.shape[1])
+
+
+def read_values(picture: Picture) -> Array:
+    return read_stored(picture).values
+
+
+def read_stored(picture: Picture) -> Stored:
+    """The numbers that a picture holds, in their own type and range."""
     name = name_of(picture)
+    if isinstance(picture, KeptFile):
+        return picture.stored
     if isinstance(picture, str | os.PathLike):
         with _reading(name):
-            values = _decode_file(Path(picture), palette_indices)
+            stored = _decode_file(Path(picture))
     elif isinstance(picture, Image.Image):
         with _reading(name):
-            values = _decode(picture, palette_indices)
+            stored = _decode(picture)
     elif isinstance(picture, np.ndarray):
-        values = picture
+        stored = Stored(picture)
     else:
         raise ImageError(f"expected a path, a PIL image or an array, not {type(picture).__name__}")
-    return _checked(values, name)
+    return Stored(_checked(stored.values, name), stored.palette_indices)
 
 
 def is_jpeg(picture: Picture) -> bool:
@@ -103,8 +149,7 @@ def shape_of(path: Path) -> Shape:
     with _reading(str(path)):
         try:
             with Image.open(path, formats=_FORMATS) as image:
-                turned = image.format != "TIFF" and orientation(image) > 4
-                return image.size if turned else (image.height, image.width)
+                return _upright_shape(image)
         except UnidentifiedImageError:
             height, width = read_values(path).shape[:2]
             return height, width
@@ -161,9 +206,23 @@ def resize(values: Array, shape: Shape) -> Array:
 
 
 def encode_png(values: Array) -> bytes:
-    """OpenCV's encoder, which is several times faster than Pillow's."""
-    stored = cv2.cvtColor(values, cv2.COLOR_RGB2BGR) if values.ndim == 3 else values
-    return cv2.imencode(".png", stored)[1].tobytes()
+    """Of a grey or RGB array of bytes."""
+    if values.ndim == 2:  # OpenCV's run lengths suit masks
+        return cv2.imencode(".png", values)[1].tobytes()
+    # On a photograph libdeflate is about twice as fast, but no PNG encoder at hand uses it.
+    from imagecodecs import deflate_encode
+
+    height, width = values.shape[:2]
+    filtered = bytearray(height * (1 + 3 * width))
+    rows, lines = values.reshape(height, -1), np.frombuffer(filtered, np.uint8).reshape(height, -1)
+    lines[:, 0], lines[0, 1:] = 2, rows[0]  # filter 2: each byte less the one above it
+    np.subtract(rows[1:], rows[:-1], out=lines[1:, 1:])
+    header = struct.pack(">2I5B", width, height, 8, 2, 0, 0, 0)  # 8 bits, RGB
+    parts: list[bytes | bytearray] = [b"\x89PNG\r\n\x1a\n"]
+    for kind, data in (b"IHDR", header), (b"IDAT", deflate_encode(filtered, 1)), (b"IEND", b""):
+        check = zlib.crc32(data, zlib.crc32(kind))
+        parts += len(data).to_bytes(4), kind, data, check.to_bytes(4)
+    return b"".join(parts)
 
 
 def encode_tiff(values: Array) -> bytes:
@@ -188,31 +247,50 @@ def _reading(name: str) -> Iterator[None]:
         raise ImageError(f"{name}: cannot be read: {reason(error)}") from error
 
 
-def _decode_file(path: Path, palette_indices: bool) -> Array:
+def _upright_shape(image: Image.Image) -> Shape:
+    turned = image.format != "TIFF" and orientation(image) > 4
+    return image.size if turned else (image.height, image.width)
+
+
+def _decode_reduced(path: Path, factor: Callable[[int, int], float]) -> tuple[Array, Shape] | None:
+    """None if the JPEG is too small to gain from it."""
+    with Image.open(path, formats=["JPEG"]) as image:
+        _limit(image.size, str(path))
+        shape, (width, height) = _upright_shape(image), image.size
+        share = _SPARE_DETAIL * factor(*shape)
+        drafted = image.draft(None, (int(width * share) + 1, int(height * share) + 1))
+        if not drafted or image.size == (width, height):
+            return None
+        if drafted[1][2:] == image.size:
+            return read_rgb(image), shape
+        # Its last row and column reach past the picture, which would pull all points inwards.
+        return read_rgb(image.resize(image.size, Image.Resampling.BILINEAR, drafted[1])), shape
+
+
+def _decode_file(path: Path) -> Stored:
     with path.open("rb") as file:
         is_tiff = file.read(4) in _TIFF_MARKS
     if is_tiff and (values := _decode_deep_tiff(path)) is not None:
-        return values
+        return Stored(values)
     with Image.open(path, formats=_FORMATS) as image:
         # A phone's JPEG may hold a second, smaller picture; that is no stack.
         if image.format != "MPO" and getattr(image, "n_frames", 1) > 1:
             raise _stack(path)
         _limit(image.size, str(path))
         if image.format == "PNG" and image.tile[0].args in ("RGB;16B", "RGBA;16B", "LA;16B"):
-            return _decode_deep_png(path, image)
-        return _decode(image, palette_indices)
+            return Stored(_decode_deep_png(path, image))
+        return _decode(image)
 
 
-def _decode(image: Image.Image, palette_indices: bool) -> Array:
+def _decode(image: Image.Image) -> Stored:
     _limit(image.size, name_of(image))
     if orientation(image) != 1:
         image = ImageOps.exif_transpose(image)
-    if image.mode == "P" and palette_indices:
-        return np.asarray(image)
     if image.mode.startswith(("I", "F")):
-        return np.asarray(image)
+        return Stored(np.asarray(image))
     mode = "RGBA" if image.has_transparency_data else "L" if image.mode in ("1", "L") else "RGB"
-    return np.asarray(image if image.mode == mode else image.convert(mode))
+    values = np.asarray(image if image.mode == mode else image.convert(mode))
+    return Stored(values, np.asarray(image) if image.mode == "P" else None)
 
 
 def _decode_deep_png(path: Path, image: Image.Image) -> Array:

@@ -9,7 +9,7 @@ import numpy as np
 from midrib import images
 from midrib.arrays import Array, Mask
 from midrib.errors import ImageError
-from midrib.images import Picture
+from midrib.images import Picture, Stored
 
 _VOID, _VOID_COLOUR = 255, (224, 224, 192)  # PASCAL VOC's "not labelled"
 _MOST_CLASSES = 64  # a value this low is too dark to see, so it is a label and not a shade
@@ -24,8 +24,8 @@ class Labels(NamedTuple):
 def read_mask(picture: Picture, invert: bool | None = None) -> Labels:
     """With `invert` the lightest value is the background; with None it must be plainly darkest."""
     name = images.name_of(picture)
-    stored = images.read_values(picture)
-    colour, alpha = images.split_alpha(stored)
+    stored = images.read_stored(picture)
+    colour, alpha = images.split_alpha(stored.values)
     values = _single_channel(colour)
     if alpha is not None and alpha.min() < 128:
         return Labels(_cut_out(values, alpha >= 128))
@@ -78,16 +78,16 @@ def _sole_label(labels: Labels, light: Mask, colour: Array) -> Labels:
     return labels if 1 < value <= _MOST_CLASSES or deep else Labels(light)
 
 
-def _as_labels(picture: Picture, stored: Array, values: Array) -> Labels:
+def _as_labels(picture: Picture, stored: Stored, values: Array) -> Labels:
     if isinstance(picture, np.ndarray):
         return Labels(_numbered(values))
     void = np.zeros(values.shape, bool)
-    if stored.shape[2] >= 3:
-        void = (stored[..., :3] == _VOID_COLOUR).all(axis=2)
-        indices = images.read_values(picture, palette_indices=True)
-        # A palette's indices are the labels, provided that its index 0 is the dark background.
-        if indices.shape[2] == 1 and np.array_equal(indices[..., 0] == 0, values == 0):
-            values = indices[..., 0]
+    if stored.values.shape[2] >= 3:
+        void = (stored.values[..., :3] == _VOID_COLOUR).all(axis=2)
+    # A palette's indices are the labels, provided that its index 0 is the dark background.
+    indices = stored.palette_indices
+    if indices is not None and np.array_equal(indices == 0, values == 0):
+        values = indices
     values = _numbered(values)
     if values.max() == _VOID and 0 < values[values != _VOID].max(initial=0) <= _MOST_CLASSES:
         void = values == _VOID
@@ -116,9 +116,9 @@ def _is_flat(values: Array) -> bool:
     if np.count_nonzero(alike == 1) > 0.02 * np.count_nonzero(on_edge):
         return False
     # A smoothed edge that runs straight has rows of equal shades, but no patch of any.
-    solid = np.unique(values[~on_edge])
-    smoothed = images.full_scale(values) == values.max() and len(solid) == 2
-    return not (smoothed and solid[0] == values.min() and solid[1] == values.max())
+    solid, low, high = values[~on_edge], values.min(), values.max()
+    dark, light = np.count_nonzero(solid == low), np.count_nonzero(solid == high)
+    return not (images.full_scale(values) == high and dark and light and dark + light == len(solid))
 
 
 def _two_tones(colour: Array, name: str) -> Mask:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from midrib import files, images
+from midrib import files
 from midrib.images import Picture
 from midrib.skeleton import Skeleton, skeletonize
 from midrib.skeleton.skeleton import require_size
@@ -35,15 +35,11 @@ class Detect:
         digest = "".join(files.digest(folder / name) for name in (card.CARD, card.WEIGHTS))
         return cls(folder, digest, threshold, thorough, tile)
 
-    def __call__(self, path: Path) -> tuple[Skeleton, Picture]:
-        """The skeleton, and what to draw it on."""
+    def __call__(self, picture: Picture) -> Skeleton:
         from midrib.inference.detector import load
 
-        image = images.read_rgb(path)
         detector = load(self.model)
-        return detector(
-            image, threshold=self.threshold, thorough=self.thorough, tile=self.tile
-        ), image
+        return detector(picture, threshold=self.threshold, thorough=self.thorough, tile=self.tile)
 
 
 @dataclass(frozen=True)
@@ -54,5 +50,5 @@ class Skeletonize:
     def __post_init__(self) -> None:
         require_size("--min-size", self.min_size)
 
-    def __call__(self, path: Path) -> tuple[Skeleton, Picture]:
-        return skeletonize(path, invert=self.invert, min_size=self.min_size), path
+    def __call__(self, picture: Picture) -> Skeleton:
+        return skeletonize(picture, invert=self.invert, min_size=self.min_size)

@@ -17,6 +17,7 @@ from midrib.console import say
 from midrib.errors import FileError, MidribError, UsageError
 from midrib.formats import FORMATS, tables
 from midrib.formats.tables import OBJECT_COLUMNS, Row
+from midrib.images import KeptFile
 from midrib.parallel import Pool
 from midrib.skeleton import PixelSize
 from midrib.skeleton.skeleton import check_pruning
@@ -98,8 +99,8 @@ def _process(
     if not missing:
         return "skipped", record.objects
 
-    skeleton, picture = settings.method(job.path)
-    skeleton = skeleton.prune(settings.prune, significance=settings.significance)
+    picture = KeptFile(job.path) if "overlay" in missing else job.path
+    skeleton = settings.method(picture).prune(settings.prune, significance=settings.significance)
     skeleton = replace(skeleton, source=job.name, pixel_size=settings.pixel_size)
     rows = tables.object_rows(skeleton) if "csv" in missing else record.objects
 

@@ -59,8 +59,8 @@ class Axis:
 
     def numbered(self) -> Self:
         """With each connected piece as a region, numbered from the top."""
-        _, firsts, pieces = np.unique(self.trace.pixel_pieces, True, True)
-        return replace(self, regions=firsts.argsort().argsort()[pieces])
+        pieces = self.trace.pixel_pieces
+        return replace(self, regions=pixels.distinct(pieces).argsort().argsort()[pieces])
 
     @cached_property
     def trace(self) -> Trace:

@@ -51,7 +51,7 @@ def span(axis: Axis) -> Array:
     """Each branch's length to within a few percent if it is short, without smoothing it."""
     trace = axis.trace
     starts, stops = _as_complex(axis.points)[trace.centres[trace.ends.T]]
-    return np.maximum(np.abs(stops - starts), trace.sizes - 1)
+    return np.asarray(np.maximum(np.abs(stops - starts), trace.sizes - 1))
 
 
 def reach(axis: Axis) -> Array:
@@ -105,9 +105,10 @@ def trim_caps(axis: Axis) -> Axis:
 def cut_weak_loops(axis: Axis, strength: Array, least: float) -> Axis:
     """Remove the branches that hold nothing together, and are weak on average in a soft map."""
     trace = axis.trace
-    means = np.add.reduceat(
-        pixels.values_at(strength, axis.points)[trace.path], trace.bounds[:-1]
-    ) / trace.sizes
+    means = (
+        np.add.reduceat(pixels.values_at(strength, axis.points)[trace.path], trace.bounds[:-1])
+        / trace.sizes
+    )
     doomed = means < least
     if not doomed.any():
         return axis

@@ -59,7 +59,8 @@ class Detector:
         if tile and not sizing.min_pixels:  # else it is small already, and must be seen whole
             sizing = sizing.model_copy(update={"tile": tile})
         run = predict_thoroughly if thorough else predict
-        return run(self.forward, images.read_rgb(image), sizing)
+        reduced, shape = images.read_reduced(image, sizing.factor)
+        return run(self.forward, reduced, sizing, shape=shape)
 
     def decode(self, maps: Maps, threshold: float | None = None) -> Skeleton:
         """The quick half: the skeleton that the maps give at a threshold."""

@@ -39,8 +39,11 @@ def on_grid(height: float, width: float) -> Shape:
     return rows * GRID, columns * GRID
 
 
-def predict(forward: Forward, image: Array, sizing: Sizing, size: float = 1) -> Maps:
-    height, width = image.shape[:2]
+def predict(
+    forward: Forward, image: Array, sizing: Sizing, size: float = 1, shape: Shape | None = None
+) -> Maps:
+    """`shape` is that of the input, if `image` is a reduced copy of it."""
+    height, width = shape or image.shape[:2]
     factor = size * sizing.factor(height, width)
     working = on_grid(height * factor, width * factor)
     resized = images.resize(image, working)
@@ -53,7 +56,9 @@ def predict(forward: Forward, image: Array, sizing: Sizing, size: float = 1) -> 
     )
 
 
-def predict_thoroughly(forward: Forward, image: Array, sizing: Sizing) -> Maps:
+def predict_thoroughly(
+    forward: Forward, image: Array, sizing: Sizing, shape: Shape | None = None
+) -> Maps:
     """The mean over three sizes, each also mirrored."""
 
     def both_ways(picture: Array) -> tuple[Array, Array]:
@@ -61,7 +66,7 @@ def predict_thoroughly(forward: Forward, image: Array, sizing: Sizing) -> Maps:
         mirrored_strength, mirrored_radius = forward(picture[:, ::-1])
         return (strength + mirrored_strength[:, ::-1]) / 2, (radius + mirrored_radius[:, ::-1]) / 2
 
-    views = [predict(both_ways, image, sizing, size) for size in _THOROUGH_SIZES]
+    views = [predict(both_ways, image, sizing, size, shape) for size in _THOROUGH_SIZES]
     grid = views[-1].strength.shape
     strength = np.mean([view.strength_at(grid) for view in views], axis=0)
     radius = np.median([images.resize(view.radius, grid) for view in views], axis=0)

@@ -136,10 +136,14 @@ def _views(picture: Analysed, results: Path, format_name: str, *settings: Any) -
     rows = tables.branch_rows(skeleton)
     name = files.printable(picture.path.stem) + FORMATS[format_name].suffix
     file = Path(tempfile.mkdtemp(dir=results), name)
-    export(skeleton, file, picture.path)
+    overlay = skeleton.overlay(picture.path)
+    if format_name == "overlay":
+        files.write(file, images.encode_png(overlay))
+    else:
+        export(skeleton, file)
     note = f"The table shows {_MOST_ROWS} of {len(rows)} branches; the csv format has all."
     return [
-        drawing.shrunk(skeleton.overlay(picture.path), _PREVIEW),
+        drawing.shrunk(overlay, _PREVIEW),
         drawing.shrunk(images.to_bytes(skeleton.to_mask()), _PREVIEW),
         [[_brief(row[column]) for column in _COLUMNS] for row in rows[:_MOST_ROWS]],
         gr.update(value=str(file), interactive=True),
