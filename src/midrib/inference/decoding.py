@@ -13,7 +13,7 @@ from midrib.recipe import Decoding
 
 _DOWN, _ALONG = np.ones((3, 1), np.uint8), np.ones((1, 3), np.uint8)
 _CURVATURE = np.array([[1, -2, 1]], np.float32)
-_NEARLY = 0.98  # of the crest beside it: so high a pixel is on its shoulder
+_NEARLY = 0.98  # a pixel this near the highest across its ridge is on the crest's shoulder
 
 
 def decode(maps: Maps, settings: Decoding) -> Axis:
@@ -37,28 +37,37 @@ def _traced(maps: Maps, settings: Decoding) -> Axis:
 def _follow_ridges(strength: Array, settings: Decoding) -> Array:
     """The points of strong crests, and of the weak stretches that link them."""
     floor = settings.link * settings.threshold
-    possible = strength >= floor
-    crest, shoulders = _crest(strength)
-    # A crest stops short of a junction. Widening it closes those gaps, and leaves valleys open.
-    disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * settings.gap + 1,) * 2)
-    band = _rimmed(cv2.dilate((shoulders & possible).view(np.uint8), disc).view(bool) & possible)
+    band, anchors = _band_and_anchors(strength, floor, settings)
     fill_pinholes(band, settings.gap + 1)
     height = _rimmed(strength)
     np.maximum(height, floor, out=height)
     height *= band
-    return peel(band, height, _rimmed(crest & (strength >= settings.threshold))) - 1
+    return peel(band, height, anchors) - 1
 
 
-def _crest(strength: Array) -> tuple[Mask, Mask]:
-    """The pixels that are highest across their ridge, and those that nearly are.
+def _band_and_anchors(strength: Array, floor: float, settings: Decoding) -> tuple[Mask, Mask]:
+    """The pixels around any crest, and those on a strong one; both with a rim."""
+    highest = _highest_across(strength)
+    anchors = (strength >= highest) & (strength >= settings.threshold)
+    highest *= _NEARLY
+    possible = strength >= floor
+    shoulders = (strength >= highest) & possible
+    # A crest stops short of a junction. Widening it closes those gaps, and leaves valleys open.
+    disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * settings.gap + 1,) * 2)
+    band = cv2.dilate(shoulders.view(np.uint8), disc).view(bool) & possible
+    return _rimmed(band), _rimmed(anchors)
+
+
+def _highest_across(strength: Array) -> Array:
+    """The highest of each pixel and its two neighbours across the ridge.
 
     Across is down the column or along the row, whichever curves more, either way: so a valley has
     no crest. Thinning needs no finer direction, which `ridges.crest` takes far longer to find.
     """
-    down = np.greater(*(np.abs(cv2.filter2D(strength, -1, k)) for k in (_CURVATURE.T, _CURVATURE)))
+    curvatures = (cv2.filter2D(strength, -1, kernel) for kernel in (_CURVATURE.T, _CURVATURE))
+    down = np.greater(*(np.abs(each, out=each) for each in curvatures))
     highest = cv2.dilate(strength, _ALONG)
-    cv2.copyTo(cv2.dilate(strength, _DOWN), down.view(np.uint8), highest)
-    return strength >= highest, strength >= _NEARLY * highest
+    return cv2.copyTo(cv2.dilate(strength, _DOWN), down.view(np.uint8), highest)
 
 
 def _rimmed(values: Array) -> Array:
