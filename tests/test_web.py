@@ -6,12 +6,14 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 from PIL import Image
 from playwright.sync_api import expect, sync_playwright
 from shapes import star
 
 from midrib.inference.detector import Detector
+from midrib.web.page import _views
 from midrib.web.pictures import analyse
 
 CHROMIUM = next(
@@ -90,3 +92,10 @@ def test_sliders_do_not_run_the_network(tmp_path, photo, monkeypatch):
     [picture], _ = analyse([tmp_path / "a.png"], "default")
     monkeypatch.setattr(Detector, "maps", None)
     assert picture.skeleton(0.1, 0, "").pixels.sum() > picture.skeleton(0.8, 20, "").pixels.sum()
+
+
+def test_the_downloaded_overlay_is_the_one_shown(tmp_path):
+    Image.fromarray(star()).save(tmp_path / "a.png")
+    [picture], _ = analyse([tmp_path / "a.png"], "none: a mask")
+    shown, _, _, download, _ = _views(picture, tmp_path, "overlay", 0.5, 0, None)
+    assert np.array_equal(Image.open(download["value"]), shown)
