@@ -39,8 +39,8 @@ def _bells(points: Array, sigma: float, shape: Shape) -> tuple[Array, Array]:
     reach = math.ceil(_REACH * sigma)
     cells = np.rint(points).astype(int)
     near = np.flatnonzero(((cells >= -reach) & (cells < np.add(shape, reach))).all(axis=1))
-    # One point for each half cell is enough.
-    near = near[np.unique(np.rint(2 * points[near]) @ (1 << 20, 1), return_index=True)[1]]
+    # Segments repeat the ends that they share.
+    near = near[np.unique(np.rint(8 * points[near]) @ (1 << 20, 1), return_index=True)[1]]
     spans = cells[near, :, None] + np.arange(-reach, reach + 1)
     # A key sorts by the squared distance, in steps of 1/256, and ends in the point's index.
     squares = np.rint(256 * (spans - points[near, :, None]) ** 2).astype(np.int64) << 32
