@@ -29,7 +29,7 @@ def framed(scene, canvas, rng, **changes):
 @given(seeds, st.sampled_from([(48, 64), (160, 144)]), st.integers(0, 3))
 def test_targets_follow_the_picture(seed, canvas, turns):
     scene, rng = scene_of(rod(60, 16, seed)), np.random.default_rng(seed)
-    example = framed(scene, canvas, rng, rotation=30, zoom=(0.7, 0.9), upright=0.3)
+    example = framed(scene, canvas, rng, rotation=30, zoom=(0.7, 0.9))
     example = augment.turned(example, turns)
     middle = np.argwhere(example.picture[..., 0] > 190).mean(axis=0)
     scale, drawn = targets.scale_targets(example)["scale"], targets.ridge_targets(example, 2)
@@ -40,6 +40,14 @@ def test_targets_follow_the_picture(seed, canvas, turns):
     assert np.median(drawn["radius"][on_ridge]) == pytest.approx(8 * example.scale, rel=0.08)
 
 
+@given(seeds)
+def test_an_upright_picture_is_stretched_to_fill_its_frame(seed):
+    scene, rng = scene_of(rod(60, 16, seed, side=100)), np.random.default_rng(seed)
+    example = framed(scene, (96, 112), rng, upright=1, rotation=30, flip=False)
+    stretched = (scene.segments[..., :2] + 0.5) * (0.96, 1.12) - 0.5
+    assert example.segments[..., :2] == pytest.approx(stretched, abs=0.01)
+
+
 @given(seeds, st.floats(2, 6))
 def test_the_ridge_is_a_gaussian_of_the_distance_even_where_the_skeleton_leaves(seed, sigma):
     rng = np.random.default_rng(seed)
@@ -47,7 +55,7 @@ def test_the_ridge_is_a_gaussian_of_the_distance_even_where_the_skeleton_leaves(
     line = curves.rasterise(8 * example.segments[:, 0], 8 * example.segments[:, 1])[:, :2] / 8
     distance = KDTree(line).query(2 * np.indices((32, 24)).transpose(1, 2, 0) + 0.5)[0]
     expected = np.exp(-0.5 * (distance / sigma) ** 2)
-    assert np.abs(targets.ridge_targets(example, sigma)["ridge"] - expected).max() < 0.2
+    assert np.abs(targets.ridge_targets(example, sigma)["ridge"] - expected).max() < 0.15
 
 
 @given(seeds)

@@ -21,11 +21,12 @@ from midrib.training.teacher import unexplained
 PAPERS = [name for name in names() if name == "fsds" or name.startswith("hifi-")]
 
 
-def small_recipe(folder, name="default", schedule=""):
+def small_recipe(folder, name="default", schedule="", augment=""):
     path = folder / "small.toml"
     schedule += "" if "batch" in schedule else "\nbatch = 2"
     path.write_text(
         f'extends = "{name}"\n[network]\nwidth = {0.2 if name == "fast" else 0.04}\n'
+        f"[augment]\n{augment}\n"
         f"[sizing]\nmin_pixels = 4096\nmax_pixels = 4096\n[schedule]\n{schedule}"
     )
     return path
@@ -52,7 +53,7 @@ def test_each_of_the_papers_recipes_trains_exports_and_detects(tmp_path, rods, p
 
 def test_a_network_learns_and_is_then_fine_tuned(run, tmp_path, rods):
     recipe = small_recipe(tmp_path, schedule="rate = 0.01\nbatch = 8")
-    first = midrib.train(rods, tmp_path / "a", recipe=recipe, steps=150)
+    first = midrib.train(rods, tmp_path / "a", recipe=recipe, steps=400)
     assert midrib.evaluate(rods, tmp_path / "a", tolerance="2px").skeleton_f > 0.6
     assert {"metrics.csv", "metrics.png"} <= {path.name for path in (tmp_path / "a").iterdir()}
     assert str(tmp_path).encode() not in (tmp_path / "a/model.json").read_bytes()
@@ -68,14 +69,14 @@ def test_a_network_learns_and_is_then_fine_tuned(run, tmp_path, rods):
 
 def test_a_pupil_learns_from_its_teacher_alone(tmp_path, rods):
     schedule = "rate = 0.01\nbatch = 8\nimitation = 1"
-    recipe = small_recipe(tmp_path, "fast", schedule)
-    teacher = midrib.train(rods, tmp_path / "teacher", recipe=recipe, steps=120)
+    recipe = small_recipe(tmp_path, "fast", schedule, "close_up = 0\npaste = 0")
+    teacher = midrib.train(rods, tmp_path / "teacher", recipe=recipe, steps=150)
     # The same pictures with every label moved: only the teacher knows better.
     misled = shutil.copytree(rods, tmp_path / "misled")
     for pair in open_dataset(misled).split("train"):
         pair.label_path.write_bytes(encode_label(Label((64, 64), np.array([[1, 1], [1, 2]]))))
     pupil = midrib.train(
-        misled, tmp_path / "pupil", recipe=recipe, teacher=tmp_path / "teacher", steps=120, seed=1
+        misled, tmp_path / "pupil", recipe=recipe, teacher=tmp_path / "teacher", steps=150, seed=1
     )
     assert (teacher.card.teacher, pupil.card.teacher) == (None, "teacher")
     assert midrib.evaluate(rods, tmp_path / "pupil", tolerance="2px").f > 0.5

@@ -2,9 +2,7 @@
 
 import io
 import os
-import struct
 import warnings
-import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -206,23 +204,11 @@ def resize(values: Array, shape: Shape) -> Array:
 
 
 def encode_png(values: Array) -> bytes:
-    """Of a grey or RGB array of bytes."""
-    if values.ndim == 2:  # OpenCV's run lengths suit masks
-        return cv2.imencode(".png", values)[1].tobytes()
-    # On a photograph libdeflate is about twice as fast, but no PNG encoder at hand uses it.
-    from imagecodecs import deflate_encode
-
-    height, width = values.shape[:2]
-    filtered = bytearray(height * (1 + 3 * width))
-    rows, lines = values.reshape(height, -1), np.frombuffer(filtered, np.uint8).reshape(height, -1)
-    lines[:, 0], lines[0, 1:] = 2, rows[0]  # filter 2: each byte less the one above it
-    np.subtract(rows[1:], rows[:-1], out=lines[1:, 1:])
-    header = struct.pack(">2I5B", width, height, 8, 2, 0, 0, 0)  # 8 bits, RGB
-    parts: list[bytes | bytearray] = [b"\x89PNG\r\n\x1a\n"]
-    for kind, data in (b"IHDR", header), (b"IDAT", deflate_encode(filtered, 1)), (b"IEND", b""):
-        check = zlib.crc32(data, zlib.crc32(kind))
-        parts += len(data).to_bytes(4), kind, data, check.to_bytes(4)
-    return b"".join(parts)
+    """OpenCV's encoder, several times faster than Pillow's, and at its fastest with this filter."""
+    stored = cv2.cvtColor(values, cv2.COLOR_RGB2BGR) if values.ndim == 3 else values
+    return cv2.imencode(".png", stored, [cv2.IMWRITE_PNG_FILTER, cv2.IMWRITE_PNG_FILTER_UP])[
+        1
+    ].tobytes()
 
 
 def encode_tiff(values: Array) -> bytes:
