@@ -100,7 +100,7 @@ def rewrite(document, results, steps):
     text = document.read_text(encoding="utf-8")
     for name, part in parts.items():
         between = rf"(?<=<!-- {name} -->\n).*?(?=<!-- end -->)"
-        text = re.sub(between, f"\n{part}\n\n", text, flags=re.DOTALL)
+        text = re.sub(between, f"\n{part}\n\n", text, count=1, flags=re.DOTALL)
     files.write(document, text)
 
 

@@ -113,3 +113,5 @@ if __name__ == "__main__":
         main(**vars(parser.parse_args()))
     except (MidribError, OSError) as error:
         parser.exit(1, f"error: {error}\n")
+    except KeyboardInterrupt:
+        parser.exit(130, "stopped; run the same command to go on\n")

@@ -4,6 +4,7 @@ from math import log
 
 import pytest
 import torch
+from conftest import ROOT
 
 from midrib.nn import scale_losses
 from midrib.nn.hifi import Fusion, HiFiNetwork, Integration, Layout
@@ -126,3 +127,23 @@ def test_the_papers_schedules(schedule, factors):
     assert isinstance(optimiser, torch.optim.SGD)
     peaks = sorted({group["peak"] for group in optimiser.param_groups})
     assert peaks == pytest.approx([1e-8, 5e-8, 1e-7, 1e-6, 1e-4])
+
+
+def test_the_tables_are_rewritten_in_place(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "benchmarks")
+    from paper_tables import rewrite
+
+    page = tmp_path / "papers.md"
+    page.write_text("<!-- seeds -->\n<!-- end -->\nkept\n<!-- changes -->\nold\n<!-- end -->\n")
+    figures = {("hifi-2", 0): 0.6, ("hifi-2", 1): 0.61, ("hifi-2", 2): 0.62}
+    figures |= {("hifi-1", 0): 0.57, ("hifi-2-vc", 0): 0.61}
+    results = {
+        (name, "SK-LARGE", seed, "SK-LARGE"): {"f": f} for (name, seed), f in figures.items()
+    }
+    rewrite(page, results, 5)
+    text = page.read_text()
+    assert ("kept" in text, "old" in text) == (True, False)
+    assert "| 0.6000 | 0.6100 | 0.6200 | 0.6100 | 0.0200 |" in text
+    assert "| `hifi-1` | `hifi-2` | +0.0313 | +0.0300 | yes |" in text
+    assert "| `hifi-2` | `hifi-2-vc` | -0.0009 | +0.0100 | no |" in text
+    assert "| `fsds` | `hifi-1` | +0.0235 |  |  |" in text
