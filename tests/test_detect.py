@@ -26,8 +26,8 @@ def ridge(*segments):
     return np.max(lines, axis=0).astype(np.float32)
 
 
-def decoded(strength, shape=(120, 160)):
-    maps = Maps(shape, strength.shape, strength, np.full_like(strength, 7))
+def decoded(strength, shape=(120, 160), radius=7):
+    maps = Maps(shape, strength.shape, strength, np.full_like(strength, radius))
     return Skeleton(shape, decode(maps, Decoding()))
 
 
@@ -40,6 +40,15 @@ def test_a_weak_stretch_links_strong_ones_but_leads_nowhere_alone():
     assert np.abs(branch.points[:, 0] - 60).max() <= 1
     assert branch.length == pytest.approx(110, abs=8)
     assert branch.mean_width == 14
+
+
+@pytest.mark.parametrize("scale", [0.25, 1, 4])
+def test_a_round_objects_centre_stays_but_not_the_high_point_of_a_faint_ridge(scale):
+    spots = ((30, 40), (30, 42), 0.6), ((90, 80), (90, 82), 0.6)
+    strength = ridge(*spots, ((90, 20), (90, 140), 0.3))
+    skeleton = decoded(strength, (round(120 * scale), round(160 * scale)), radius=15 * scale)
+    assert len(skeleton.objects) == 1
+    assert np.argwhere(skeleton.pixels)[:, 0] == pytest.approx(30 * scale, abs=1 + scale)
 
 
 def test_junctions_and_strong_loops_are_whole_and_weak_loops_are_not():

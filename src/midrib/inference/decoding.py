@@ -1,5 +1,7 @@
 """From a network's maps to a skeleton that is one pixel wide and connected."""
 
+import math
+
 import cv2
 import numpy as np
 
@@ -14,6 +16,8 @@ from midrib.recipe import Decoding
 _DOWN, _ALONG = np.ones((3, 1), np.uint8), np.ones((1, 3), np.uint8)
 _CURVATURE = np.array([[1, -2, 1]], np.float32)
 _NEARLY = 0.98  # a pixel this near the highest across its ridge is on the crest's shoulder
+_ALONE_WITHIN = 0.9  # radii
+_COMPASS = np.array([(math.sin(k * math.tau / 32), math.cos(k * math.tau / 32)) for k in range(32)])
 
 
 def decode(maps: Maps, settings: Decoding) -> Axis:
@@ -31,7 +35,7 @@ def _traced(maps: Maps, settings: Decoding) -> Axis:
     axis = pruning.cut_weak_loops(axis, strength, settings.threshold)
     axis = pruning.trim_weak_ends(axis, strength, settings.threshold)
     axis = pruning.prune(axis, pruning.span, settings.least_branch)
-    return _without_specks(axis, pixels.values_at(strength, axis.points), settings)
+    return _without_specks(axis, strength, maps, settings)
 
 
 def _follow_ridges(strength: Array, settings: Decoding) -> Array:
@@ -77,12 +81,28 @@ def _rimmed(values: Array) -> Array:
     return rimmed
 
 
-def _without_specks(axis: Axis, strength: Array, settings: Decoding) -> Axis:
-    """A short piece stays only if the network is sure of it, as at the centre of a ball."""
-    pieces = axis.trace.pixel_pieces
-    strong = np.bincount(pieces, strength >= settings.threshold)
-    sure = np.bincount(pieces, strength >= (1 + settings.threshold) / 2)
-    return axis.only(((strong >= settings.least_piece) | (sure > 0))[pieces])
+def _without_specks(axis: Axis, strength: Array, maps: Maps, settings: Decoding) -> Axis:
+    """A short piece stays only if the network is sure of it, or it is a round object's centre."""
+    pieces, values = axis.trace.pixel_pieces, pixels.values_at(strength, axis.points)
+    strong = np.bincount(pieces, values >= settings.threshold)
+    sure = np.bincount(pieces, values >= (1 + settings.threshold) / 2)
+    kept = ((strong >= settings.least_piece) | (sure > 0))[pieces]
+    if not kept.all():
+        central = _stand_alone(axis.points[~kept], strength, maps, settings)
+        kept |= np.bincount(pieces[~kept], central, len(strong))[pieces] > 0
+    return axis.only(kept)
+
+
+def _stand_alone(points: Array, strength: Array, maps: Maps, settings: Decoding) -> Mask:
+    """Whether the map dies out all around each point, well within its radius.
+
+    A speck is the high point of a faint ridge, which runs on.
+    """
+    radii = ridges.sample(maps.radius, _moved(points, maps.working, maps.radius.shape))
+    reach = _ALONE_WITHIN * radii * (math.prod(maps.working) / math.prod(maps.shape)) ** 0.5
+    around = points[:, None] + reach[:, None, None] * _COMPASS
+    highest = ridges.sample(strength, around.reshape(-1, 2)).reshape(len(points), -1).max(axis=1)
+    return np.asarray(highest < settings.link * settings.threshold)
 
 
 def _scaled(axis: Axis, before: Shape, after: Shape) -> Array:
