@@ -26,9 +26,9 @@ def ridge(*segments):
     return np.max(lines, axis=0).astype(np.float32)
 
 
-def decoded(strength, shape=(120, 160), radius=7):
+def decoded(strength, shape=(120, 160), radius=7, **settings):
     maps = Maps(shape, strength.shape, strength, np.full_like(strength, radius))
-    return Skeleton(shape, decode(maps, Decoding()))
+    return Skeleton(shape, decode(maps, Decoding(**settings)))
 
 
 def test_a_weak_stretch_links_strong_ones_but_leads_nowhere_alone():
@@ -86,9 +86,10 @@ def test_any_map_gives_a_thin_skeleton(seed, grain, shape):
 
 
 @pytest.mark.parametrize("scale", [0.3, 1, 25])
-def test_curves_are_scaled_to_the_input(scale):
+@pytest.mark.parametrize("traced_at", [0.625, 1])
+def test_curves_are_scaled_to_the_input(scale, traced_at):
     shape = round(120 * scale), round(160 * scale)
-    [branch] = decoded(ridge(((20, 20), (100, 140), 0.6)), shape).branches
+    [branch] = decoded(ridge(((20, 20), (100, 140), 0.6)), shape, scale=traced_at).branches
     assert branch.length == pytest.approx(144 * scale, rel=0.04)
     assert branch.points.mean(axis=0) == pytest.approx(
         np.array([60.5, 80.5]) * scale - 0.5, abs=1 + scale
@@ -119,9 +120,10 @@ def test_a_photograph(tmp_path, model, photo):
 
 
 @pytest.mark.parametrize("thorough", [False, True])
-def test_the_default_model_finds_a_horse(thorough):
+@pytest.mark.parametrize("model", ["default", "fast"])
+def test_a_horse_is_found(model, thorough):
     horse = ~data.horse()
-    skeleton = midrib.detect(np.where(horse, 60, 220).astype(np.uint8), thorough=thorough)
+    skeleton = midrib.detect(np.where(horse, 60, 220).astype(np.uint8), model, thorough=thorough)
     assert horse[skeleton.pixels].mean() > 0.95
     assert (skeleton.to_mask() & horse).sum() / (skeleton.to_mask() | horse).sum() > 0.75
 
@@ -139,10 +141,13 @@ def test_any_size(model, shape):
     )
 
 
+@pytest.mark.parametrize("model", ["default", "fast"])
 @pytest.mark.parametrize("level", [0, 128, 255, None])
-def test_no_object_gives_an_empty_skeleton(level):
+def test_no_object_gives_an_empty_skeleton(model, level):
     noise = np.random.default_rng(0).integers(0, 255, (200, 300, 3), np.uint8)
-    assert midrib.detect(noise if level is None else np.full_like(noise, level)).objects == []
+    assert (
+        midrib.detect(noise if level is None else np.full_like(noise, level), model).objects == []
+    )
 
 
 def test_a_path_an_image_and_an_array_agree(tmp_path, photo):

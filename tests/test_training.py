@@ -220,11 +220,13 @@ def test_a_run_of_version_1_resumes(run, tmp_path, rods, no_export):
 
 
 @pytest.mark.parametrize(("radius", "scale"), [(1, 2), (2.5, 1.2), (6, 0.5), (60, None)])
-def test_the_working_size_follows_the_radii(radius, scale):
-    base = load_recipe("default")
+@pytest.mark.parametrize("name", ["default", "fast"])
+def test_the_working_size_follows_the_radii(name, radius, scale):
+    base = load_recipe(name)
     recipe = fine_tuning_recipe(base, [Label((2000, 3000), np.zeros((9, 2)), np.full(9, radius))])
     if scale:
         assert (recipe.sizing.scale, recipe.sizing.max_pixels) == (scale, None)
+        assert recipe.decoding.scale == 1
         assert recipe.augment.crop[0] < recipe.sizing.tile < recipe.augment.crop[1]
     else:
         assert (recipe.sizing, recipe.augment.crop) == (base.sizing, None)

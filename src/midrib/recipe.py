@@ -110,8 +110,11 @@ class Schedule(Document):
 
 
 class Decoding(Document):
-    """How maps become a skeleton. Sizes are in pixels of the working size."""
+    """How maps become a skeleton. Sizes are in pixels of the size at which it is traced."""
 
+    scale: float = Field(
+        default=1, ge=0.25, le=1
+    )  # that size over the working size; less is faster
     threshold: float = Field(default=0.5, gt=0, lt=1)  # training ends by tuning this
     link: float = Field(default=0.35, gt=0, le=1)  # of the threshold: how weak a link may be
     gap: int = Field(default=4, ge=1, le=32)  # half the widest break in a crest that is closed

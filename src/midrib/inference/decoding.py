@@ -1,6 +1,7 @@
 """From a network's maps to a skeleton that is one pixel wide and connected."""
 
 import math
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -22,6 +23,8 @@ _COMPASS = np.array([(math.sin(k * math.tau / 32), math.cos(k * math.tau / 32)) 
 
 def decode(maps: Maps, settings: Decoding) -> Axis:
     """Trace at the working size, where the ridge has a known width, and scale the curves."""
+    height, width = (round(settings.scale * side) for side in maps.working)
+    maps = replace(maps, working=(height, width))
     points = _scaled(_traced(maps, settings), maps.working, maps.shape)
     on_grid = _moved(points, maps.shape, maps.radius.shape)
     axis = Axis.of(points, ridges.sample(maps.radius, on_grid).clip(0.5)).thinned()

@@ -33,6 +33,8 @@ def fine_tuning_recipe(base: Recipe, labels: Sequence[Label]) -> Recipe:
             scale = min(max(_TYPICAL_RADIUS / typical, _LEAST_RADIUS / thin), _LARGEST_SCALE)
             crop = GRID * math.ceil(np.clip(_CROP_RADII * thick * scale, *_CROP_RANGE) / GRID)
             settings["sizing"] = {"scale": round(scale, 3), "tile": crop + crop // 2}
+            if base.decoding.scale < 1:  # thin structures lie too close together for that
+                del settings["decoding"]
             # What is this thin is seen from above, so it has no upright.
             settings["augment"] |= {"crop": (round(0.7 * crop), 2 * crop), "quarter_turns": True}
     return Recipe.model_validate(settings)
