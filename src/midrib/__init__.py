@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from midrib.skeleton import skeletonize as skeletonize
     from midrib.training.trainer import train as train
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # Imported on first use, so that the command starts at once and only training loads torch.
 _HOMES = {
