@@ -36,7 +36,7 @@ def plot(times, scores, path):
     axes.axvline(1000 * times["VGG16"], color="0.6", linestyle=":", label="VGG16's convolutions")
     for name, f in scores.items():
         axes.plot(1000 * times[name], f, "o", color="C0")
-        place = {"xytext": (0, -14), "textcoords": "offset points", "ha": "center"}
+        place = {"xytext": (0, 7), "textcoords": "offset points", "ha": "center"}
         axes.annotate(name, (1000 * times[name], f), color="C0", **place)
     axes.margins(0.15)
     axes.xaxis.set_major_formatter("{x:g}")
@@ -45,7 +45,7 @@ def plot(times, scores, path):
 
 
 def main(dataset, picture_file=None):
-    pictures = [pair.read()[0] for pair in open_dataset(dataset).split("test")[::5]]
+    pictures = [pair.read()[0] for pair in open_dataset(dataset).split("test")[::15]]
     vgg16 = torch.inference_mode()(Vgg16(width=1))
     contenders = {"VGG16": lambda picture: vgg16(normalise(torch.tensor(picture[None])))}
     scores = {}
@@ -55,7 +55,7 @@ def main(dataset, picture_file=None):
                 name = detector.name + result.split.removeprefix("test")
                 contenders[name] = partial(pixels, detector, "thorough" in name)
                 scores[name] = result.f
-    times = best_times(contenders, pictures, rounds=1)
+    times = best_times(contenders, pictures, rounds=2)
     for name, seconds in times.items():
         print(f"{name:18} {1000 * seconds:6.1f} ms, ratio {times['VGG16'] / seconds:.2f}")
     if picture_file:

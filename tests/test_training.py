@@ -13,10 +13,11 @@ import midrib
 from midrib.datasets import Label, open_dataset
 from midrib.datasets.labels import encode_label
 from midrib.inference import weights
+from midrib.nn.ridge import RidgeNetwork
 from midrib.recipe import load_recipe, names
 from midrib.training import feed, loop, trainer
 from midrib.training.finetune import fine_tuning_recipe
-from midrib.training.teacher import unexplained
+from midrib.training.teacher import imitation_loss, unexplained
 
 PAPERS = [name for name in names() if name == "fsds" or name.startswith("hifi-")]
 
@@ -67,19 +68,36 @@ def test_a_network_learns_and_is_then_fine_tuned(run, tmp_path, rods):
     assert f"--model {tmp_path / 'b'}" in out
 
 
-def test_a_pupil_learns_from_its_teacher_alone(tmp_path, rods):
-    schedule = "rate = 0.01\nbatch = 8\nimitation = 1"
-    recipe = small_recipe(tmp_path, "fast", schedule, "close_up = 0\npaste = 0")
-    teacher = midrib.train(rods, tmp_path / "teacher", recipe=recipe, steps=150)
-    # The same pictures with every label moved: only the teacher knows better.
+def test_a_pupil_can_learn_from_its_teacher_alone(run, tmp_path, rods, no_export):
+    whole_pictures = "close_up = 0\npaste = 0\nempty = 0"
+    recipe = small_recipe(tmp_path, "fast", "imitation = 1", whole_pictures)
     misled = shutil.copytree(rods, tmp_path / "misled")
     for pair in open_dataset(misled).split("train"):
         pair.label_path.write_bytes(encode_label(Label((64, 64), np.array([[1, 1], [1, 2]]))))
-    pupil = midrib.train(
-        misled, tmp_path / "pupil", recipe=recipe, teacher=tmp_path / "teacher", steps=150, seed=1
-    )
-    assert (teacher.card.teacher, pupil.card.teacher) == (None, "teacher")
-    assert midrib.evaluate(rods, tmp_path / "pupil", tolerance="2px").f > 0.5
+    learnt = []
+    for dataset, teacher in (rods, "default"), (misled, "default"), (rods, "fast"):
+        folder = tmp_path / f"run{len(learnt)}"
+        run("train", dataset, "-o", folder, "--recipe", recipe, "--teacher", teacher, "--steps", 3)
+        learnt.append(load_file(folder / "checkpoint.safetensors")["scores.weight"])
+    assert np.array_equal(learnt[0], learnt[1])
+    assert not np.array_equal(learnt[0], learnt[2])
+
+
+def test_imitation_is_best_at_the_teachers_own_answer(photo):
+    teacher = RidgeNetwork(load_recipe("fast").network).eval()
+    trainer._load_weights(teacher, "fast")
+    pictures = torch.tensor(photo[None, :256, :176])
+    scores, features = teacher(pictures)
+    least = imitation_loss(teacher, pictures, [scores, features])
+    for step in *torch.eye(4) / 2, *-torch.eye(4) / 2:
+        assert imitation_loss(teacher, pictures, [scores + step[:, None, None], features]) > least
+    assert imitation_loss(teacher, pictures, [scores, features.flip(2)]) > least
+
+
+def test_fast_is_fine_tuned_and_exported(tmp_path, rods):
+    card = midrib.train(rods, tmp_path / "r", base="fast", teacher="default", steps=2).card
+    assert (card.base, card.teacher) == ("fast", "default")
+    assert midrib.evaluate(rods, tmp_path / "r", tolerance="2px").f > 0.5
 
 
 def test_only_a_ridge_network_can_teach(run, tmp_path, rods):
