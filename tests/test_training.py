@@ -53,9 +53,12 @@ def test_each_of_the_papers_recipes_trains_exports_and_detects(tmp_path, rods, p
 
 
 def test_a_network_learns_and_is_then_fine_tuned(run, tmp_path, rods):
+    rods = shutil.copytree(rods, tmp_path / "rods")
+    manifest = rods / "dataset.json"  # its 1% is under a pixel, which would make F jump about
+    manifest.write_text(manifest.read_text().replace('"1%"', '"2px"'))
     recipe = small_recipe(tmp_path, schedule="rate = 0.01\nbatch = 8")
     first = midrib.train(rods, tmp_path / "a", recipe=recipe, steps=400)
-    assert midrib.evaluate(rods, tmp_path / "a", tolerance="2px").skeleton_f > 0.6
+    assert midrib.evaluate(rods, tmp_path / "a").skeleton_f > 0.6
     assert {"metrics.csv", "metrics.png"} <= {path.name for path in (tmp_path / "a").iterdir()}
     assert str(tmp_path).encode() not in (tmp_path / "a/model.json").read_bytes()
     assert b"site-packages" not in (tmp_path / "a/network.onnx").read_bytes()
