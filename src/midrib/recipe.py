@@ -37,6 +37,15 @@ class RidgeSpec(Document):
     ridge_sigma: tuple[PositiveFloat, PositiveFloat] = (0.8, 0.6)  # in tolerances: first, last
 
 
+class LinesSpec(Document):
+    """A small convolutional network that draws thin structures at full size."""
+
+    kind: Literal["lines"]
+    backbone: Literal["resnet18"] = "resnet18"
+    width: PositiveFloat = 1
+    channels: tuple[PositiveInt, PositiveInt, PositiveInt, PositiveInt] = (96, 48, 32, 32)
+
+
 class ScaleSpec(Document):
     """The papers' networks: VGG16 with side outputs that sort skeleton pixels by scale."""
 
@@ -56,6 +65,9 @@ class ScaleSpec(Document):
         return self
 
 
+NetworkSpec = RidgeSpec | LinesSpec | ScaleSpec
+
+
 class Sizing(Document):
     """The size at which a network sees a picture."""
 
@@ -64,6 +76,8 @@ class Sizing(Document):
     max_pixels: PositiveInt | None = None
     # A larger picture runs in overlapping squares of this side.
     tile: int | None = Field(default=None, ge=LEAST_TILE, le=MOST_TILE)
+    # If set, the model picks each picture's scale: wide lines shrink until the thinner are so wide.
+    line_width: PositiveFloat | None = None
 
     def factor(self, height: int, width: int) -> float:
         area = max(height * width * self.scale**2, self.min_pixels or 0)
@@ -86,13 +100,17 @@ class Augment(Document):
     close_up: Share = 0  # how often it is cropped to one object
     empty: Share = 0  # how often it is cropped to a part without any
     paste: Share = 0  # how often small objects from other pictures are pasted into it
+    # The rest are for the lines network.
+    invert: Share = 0  # how often light and dark change places
+    drawn: tuple[Share, Share] = (0, 0)  # how often the lines are drawn, at the start and the end
+    grounds: list[str] = []  # datasets, by their folders' names, on whose pictures they are drawn
 
 
 class Schedule(Document):
     steps: PositiveInt
     batch: PositiveInt = 4
     accumulate: PositiveInt = 1  # batches in one step
-    optimiser: Literal["adamw", "sgd"] = "adamw"
+    optimiser: Literal["adamw", "muon", "sgd"] = "adamw"
     rate: PositiveFloat = 1e-3
     momentum: Share = 0.9
     weight_decay: NonNegativeFloat = 0.01
@@ -105,6 +123,7 @@ class Schedule(Document):
     imitation: Share = 0.7  # the share of the loss that a teacher gets, if the run has one
     # How often a dataset is drawn at the start and at the end, by its folder's name. Others get 1.
     shares: dict[str, tuple[NonNegativeFloat, NonNegativeFloat]] = {}
+    rough_widths: list[str] = []  # datasets whose masks do not show the lines' true widths
     validation: float = Field(default=0.1, gt=0, lt=1)  # held out, where there is no "val" split
     most_validation_images: PositiveInt = 60  # for each dataset
 
@@ -125,7 +144,7 @@ class Decoding(Document):
 class Recipe(Document):
     description: str = ""
     terms: str = ""  # what the training data and the backbone allow
-    network: Annotated[RidgeSpec | ScaleSpec, Field(discriminator="kind")]
+    network: Annotated[NetworkSpec, Field(discriminator="kind")]
     sizing: Sizing = Sizing()
     augment: Augment = Augment()
     schedule: Schedule

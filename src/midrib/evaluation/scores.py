@@ -46,9 +46,11 @@ class ImageScore:
         return int(precision_recall_f(self.counts)[2].argmax())
 
 
-def score_map(strength: Array, label: Label, protocol: Protocol) -> Array:
+def score_map(
+    strength: Array, label: Label, protocol: Protocol, thresholds: Array = THRESHOLDS
+) -> Array:
     points, values = matching.candidates(strength, label, protocol.nms)
-    present = matching.thinned(points, values[:, None] >= THRESHOLDS)
+    present = matching.thinned(points, values[:, None] >= thresholds)
     return matching.count_matches(points, present, label, protocol)
 
 

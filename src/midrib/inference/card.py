@@ -57,7 +57,7 @@ def locate(model: PathLike) -> Path:
     if (folder / CARD).is_file():
         return folder.absolute()
     if (folder / "run.json").is_file():
-        raise ModelError(f"{model}: its training has not ended; go on with midrib train --resume")
+        raise ModelError(f"{model}: has no trained weights yet; go on with midrib train --resume")
     raise ModelError(
         f"{model}: is neither a bundled model ({', '.join(bundled_names())}) "
         f"nor a folder with a {CARD}"
@@ -66,3 +66,7 @@ def locate(model: PathLike) -> Path:
 
 def read_card(folder: Path) -> Card:
     return files.read_document(folder / CARD, Card, ModelError)
+
+
+def write_card(folder: Path, card: Card) -> None:
+    files.write(folder / CARD, card.model_dump_json(indent=1))

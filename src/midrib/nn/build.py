@@ -1,17 +1,27 @@
 """From a recipe's description to a network."""
 
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
 import torch
 
 from midrib.arrays import Array
 from midrib.nn.hifi import HiFiNetwork
+from midrib.nn.lines import LinesNetwork
 from midrib.nn.network import Network
 from midrib.nn.ridge import RidgeNetwork
-from midrib.recipe import RidgeSpec, ScaleSpec
+from midrib.recipe import NetworkSpec
+
+_NETWORKS: dict[str, Callable[[Any], Network]] = {
+    "ridge": RidgeNetwork,
+    "lines": LinesNetwork,
+    "scale-classes": HiFiNetwork,
+}
 
 
-def build_network(spec: RidgeSpec | ScaleSpec, *, pretrained: bool) -> Network:
-    network = RidgeNetwork(spec) if isinstance(spec, RidgeSpec) else HiFiNetwork(spec)
+def build_network(spec: NetworkSpec, *, pretrained: bool) -> Network:
+    network = _NETWORKS[spec.kind](spec)
     if pretrained and spec.width == 1:
         network.backbone.load_pretrained()
     return network
@@ -22,6 +32,9 @@ def run_network(network: Network, picture: Array) -> tuple[Array, Array]:
     """What the exported model would give for one picture."""
     device = next(network.parameters()).device
     training = network.training
-    outputs = network.eval()(torch.tensor(np.array(picture[None]), device=device))
-    strength, radius = network.train(training).maps(outputs)
+    try:
+        outputs = network.eval()(torch.tensor(np.array(picture[None]), device=device))
+    finally:
+        network.train(training)
+    strength, radius = network.maps(outputs)
     return strength[0].cpu().numpy(), radius[0].cpu().numpy()

@@ -62,6 +62,14 @@ def trace_graph(network: Network) -> onnx.ModelProto:
     return model
 
 
+def without_weights(graph: bytes) -> onnx.ModelProto:
+    """What `serialise` was given."""
+    model = onnx.load_from_string(graph)
+    for slot in [each for each in model.graph.initializer if each.external_data]:
+        model.graph.initializer.remove(slot)
+    return model
+
+
 def matrices(model: onnx.ModelProto, stored: Tensors) -> list[str]:
     """The quantised weights of the linear layers."""
     transposed = (node.input[0] for node in model.graph.node if node.op_type == "Transpose")

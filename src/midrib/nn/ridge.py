@@ -7,6 +7,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from midrib.nn.dinov2 import Dinov2
+from midrib.nn.losses import entropy, mean, soft_dice
 from midrib.nn.mobilenet import MobileNet
 from midrib.nn.network import Network, Targets, normalise, upsample
 from midrib.recipe import RidgeSpec
@@ -91,21 +92,11 @@ class RidgeNetwork(Network):
         ridge, log_radius, mask, depth = outputs[0].unbind(1)
         known, sized = targets["known"], targets["known"] * targets["sized"]
         truth, strength = targets["ridge"] * known, ridge.sigmoid() * known
-
-        def mean(values: Tensor, weights: Tensor) -> Tensor:
-            return (values * weights).sum((1, 2)) / (weights.sum((1, 2)) + 1)
-
-        def entropy(logits: Tensor, target: Tensor, weights: Tensor) -> Tensor:
-            losses = F.binary_cross_entropy_with_logits(logits, target, reduction="none")
-            return mean(losses, weights)
-
-        # Soft Dice. The constant makes a faint map cheap on a picture that has no object.
-        dice = ((strength - truth) ** 2).sum((1, 2)) / ((strength**2 + truth**2).sum((1, 2)) + 20)
         radius_error = (log_radius - (targets["radius"] / _RADIUS_UNIT).log()).abs()
         depth_error = (depth - (targets["depth"] / _RADIUS_UNIT).sqrt()).abs()
         return (
             5 * entropy(ridge, truth, known)
-            + dice
+            + soft_dice(strength, truth, 20)
             + 0.5 * mean(radius_error, truth * sized)
             + 0.5 * entropy(mask, targets["inside"], sized)
             + mean(depth_error, sized)

@@ -12,6 +12,7 @@ from midrib.errors import MidribError
 from midrib.parallel import cores, thread_limit
 from midrib.training.data import Part
 from midrib.training.examples import Arrays, Examples
+from midrib.training.lines.examples import LineExamples
 from midrib.training.run import Plan
 
 Batch = dict[str, torch.Tensor]
@@ -24,7 +25,8 @@ def feed(
     """The batches for each of `steps`, which are numbers with the run's progress at each."""
     workers, device = _workers(accelerator), accelerator.device
     place = accelerator.process_index, accelerator.num_processes
-    examples = Examples(parts, plan.recipe, plan.seed, *place)
+    kind = LineExamples if plan.recipe.network.kind == "lines" else Examples
+    examples = kind(parts, plan.recipe, plan.seed, *place)
     if workers:
         examples.fill_cache()
     loader = DataLoader(

@@ -6,17 +6,37 @@ from collections.abc import Sequence
 import numpy as np
 
 from midrib.datasets import Label
+from midrib.geometry.axis import Axis
 from midrib.recipe import GRID, Recipe, RidgeSpec, read_schedule
 
 _LEAST_RADIUS = 1.5  # working pixels, which most of a skeleton must keep to be seen at all
 _TYPICAL_RADIUS = 3.0  # working pixels that a thin structure's median radius is scaled to
 _LARGEST_SCALE = 2.0
+_WIDEST_LINE, _SHORTEST_LINE = 0.025, 6  # of the picture's diagonal; in its own widths
 _CROP_RADII, _CROP_RANGE = 16, (224, 448)  # a typical crop's side, in thick radii and in pixels
 
 
+def is_thin(labels: Sequence[Label], tight_tolerance: bool) -> bool:
+    """Whether these are lines: narrow for their pictures, and long for their widths."""
+    shares, slenderness = [], []
+    for label in labels:
+        if label.radii is not None:
+            axis = Axis.of(label.points, label.radii).thinned()
+            pieces, widths = axis.trace.pixel_pieces, 2 * axis.radii.clip(0.5)
+            shares.append(widths / math.hypot(*label.shape))
+            slenderness.append(np.bincount(pieces, 1 / widths)[pieces])
+    if not shares:  # tracings with no radii
+        return tight_tolerance
+    share, slender = (np.median(np.concatenate(each)) for each in (shares, slenderness))
+    return bool(share < _WIDEST_LINE and slender > _SHORTEST_LINE)
+
+
 def fine_tuning_recipe(base: Recipe, labels: Sequence[Label]) -> Recipe:
-    settings = base.model_dump() | read_schedule("fine-tune")
+    lines = base.network.kind == "lines"
+    settings = base.model_dump() | read_schedule("fine-tune-lines" if lines else "fine-tune")
     settings["description"] = f"Fine-tuned from: {base.description}"
+    if lines:  # it picks each picture's scale itself
+        return Recipe.model_validate(settings)
     if not isinstance(base.network, RidgeSpec):  # it has no new decoder that needs a high rate
         settings["schedule"] |= {"rate": 1e-4, "backbone_rate": 0.5}
     sized = [(label.radii, label.shape) for label in labels if label.radii is not None]

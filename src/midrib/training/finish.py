@@ -1,5 +1,6 @@
 """The end of a run: its best weights become a model folder, with a tuned threshold."""
 
+import time
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -10,29 +11,34 @@ from midrib.errors import TrainingError
 from midrib.evaluation.scores import Score, count_axis, precision_recall_f, score_answer
 from midrib.inference import card as cards
 from midrib.inference import weights
-from midrib.inference.card import Card, Result, TrainingData
+from midrib.inference.card import Card, Result
 from midrib.inference.decoding import decode
 from midrib.inference.maps import Forward
 from midrib.inference.runtime import Runtime
+from midrib.inference.weights import Tensors
 from midrib.nn import export
 from midrib.nn.build import build_network, run_network
 from midrib.nn.network import Network
 from midrib.recipe import GRID, Decoding, Recipe
 from midrib.training import validation
 from midrib.training.data import Part
+from midrib.training.model import write_model
 from midrib.training.run import Plan, Run, read_tensors
 
 _THRESHOLDS = (0.15, 0.2, 0.3, 0.35, 0.4, 0.45, 0.5, 0.6, 0.7, 0.8, 0.85, 0.9, 0.95)
+_SCORING_TRIES = 8  # the final scores take about as long as trying so many thresholds
 # Without VNNI, a CPU adds pairs of 8-bit products in 16 bits. Weights of 7 bits cannot overflow.
 _SAFE_INTEGER_BITS = 7
 _INTEGER_LOSS = 0.002  # of validation F, which the faster integer products may cost
 
 
-def finish(run: Run, plan: Plan, parts: Sequence[Part], steps: int) -> Card:
+def finish(run: Run, plan: Plan, parts: Sequence[Part], steps: int, deadline: float) -> Card:
+    """The search for the threshold works outwards from the recipe's, and ends by the deadline."""
     recipe = plan.recipe
     network = build_network(recipe.network, pretrained=False)
     network.load_state_dict(read_tensors(run.best_file)[0])
-    forward, integers = _export(network, recipe, parts, run.folder)
+    card, stored = write_model(run.folder, network, plan, parts, steps)
+    forward, integers = _export(network, stored, recipe, parts, run.folder)
     answers = [
         (part, share, list(validation.answers(forward, recipe.sizing, part)))
         for part, share in validation.weighted(parts)
@@ -45,8 +51,14 @@ def finish(run: Run, plan: Plan, parts: Sequence[Part], steps: int) -> Card:
             total += share * float(precision_recall_f(np.sum(counts, axis=0))[2])
         return total
 
-    candidates = [recipe.decoding.model_copy(update={"threshold": t}) for t in _THRESHOLDS]
-    decoding = max(candidates, key=skeleton_f)
+    tried: dict[Decoding, float] = {}
+    for threshold in sorted(_THRESHOLDS, key=lambda each: abs(each - recipe.decoding.threshold)):
+        began = time.monotonic()
+        settings = recipe.decoding.model_copy(update={"threshold": threshold})
+        tried[settings] = skeleton_f(settings)
+        if time.monotonic() + _SCORING_TRIES * (time.monotonic() - began) > deadline:
+            break
+    decoding = max(tried, key=tried.__getitem__)
     scores = []
     for part, _, each in answers:
         scored = [
@@ -55,22 +67,9 @@ def finish(run: Run, plan: Plan, parts: Sequence[Part], steps: int) -> Card:
         ]
         score = Score("", scored, str(part.dataset.tolerance))
         scores.append(result_of(score, part.dataset.name, "validation"))
-    card = Card(
-        recipe=recipe.model_copy(update={"decoding": decoding}),
-        integer_matrices=integers,
-        base=plan.base and Path(plan.base).name,
-        teacher=plan.teacher and Path(plan.teacher).name,
-        training_data=[
-            TrainingData(
-                name=p.dataset.name, images=len(p.train), validation_images=len(p.validation)
-            )
-            for p in parts
-        ],
-        steps=steps,
-        seed=plan.seed,
-        scores=scores,
-    )
-    files.write(run.folder / cards.CARD, card.model_dump_json(indent=1))
+    tuned = recipe.model_copy(update={"decoding": decoding})
+    card = card.model_copy(update={"recipe": tuned, "integer_matrices": integers, "scores": scores})
+    cards.write_card(run.folder, card)
     return card
 
 
@@ -83,19 +82,16 @@ def result_of(score: Score, dataset: str, split: str) -> Result:
 
 
 def _export(
-    network: Network, recipe: Recipe, parts: Sequence[Part], folder: Path
+    network: Network, stored: Tensors, recipe: Recipe, parts: Sequence[Part], folder: Path
 ) -> tuple[Forward, list[str]]:
-    """Write the weights and graphs. Returns what a CPU will run, and its integer matrices."""
-    stored = weights.pack(export.weights_of(network), recipe.weight_bits)
+    """Check the graph, and try it in integers. Returns what a CPU will run, and those matrices."""
     floats = weights.unpack(stored)
     export.set_weights(network, floats)
-    traced = export.trace_graph(network)
-    graph = export.serialise(traced, floats)
+    graph = (folder / cards.GRAPH).read_bytes()
     exact = Runtime(graph, floats)
     _require_agreement(exact, network)
-    files.write(folder / cards.WEIGHTS, weights.encode(stored, recipe.weight_bits))
-    files.write(folder / cards.GRAPH, graph)
 
+    traced = export.without_weights(graph)
     integers = export.matrices(traced, stored) if recipe.weight_bits <= _SAFE_INTEGER_BITS else []
     if integers:
         mixed = weights.unpack(stored, integers)

@@ -1,6 +1,7 @@
 """A labelled picture with its skeleton as curves, and the parts of it that training frames."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import cv2
@@ -42,6 +43,29 @@ class Scene:
     @property
     def shape(self) -> Shape:
         return self.image.shape[0], self.image.shape[1]
+
+    @cached_property
+    def thin_width(self) -> float | None:
+        """The width that a quarter of the skeleton is thinner than."""
+        radii = self.segments[:, 0, 2]
+        return 2 * float(np.percentile(radii, 25)) if self.sized and len(radii) else None
+
+    def around(self, box: Box, reach: float) -> tuple[Self, Box]:
+        """Only the part within `reach` times the box, which is quicker to warp, and the box in it."""
+        centre, sides = np.add(box[:2], np.divide(box[2:], 2)), reach * np.array(box[2:])
+        top, left = corner = (centre - sides / 2).clip(0).astype(int)
+        bottom, right = np.ceil(centre + sides / 2).astype(int)
+        rows, columns = self.segments[:, 0, 0], self.segments[:, 0, 1]
+        kept = (rows >= top) & (rows < bottom) & (columns >= left) & (columns < right)
+        window = np.s_[top:bottom, left:right]
+        part = replace(
+            self,
+            image=self.image[window],
+            segments=self.segments[kept] - (*corner, 0),
+            objects=self.objects[kept],
+            ignore=None if self.ignore is None else self.ignore[window],
+        )
+        return part, (box[0] - top, box[1] - left, *box[2:])
 
     def within(self, box: Box) -> Self:
         """Without the objects that the box cuts off, as SK-LARGE labels its crops."""

@@ -1,11 +1,9 @@
 """The one training loop, for every network, on one process or several."""
 
 import math
-import signal
-import threading
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager, nullcontext
+from contextlib import closing, contextmanager, nullcontext, suppress
 from functools import partial
 from itertools import count
 from statistics import fmean
@@ -18,30 +16,20 @@ from midrib.errors import TrainingError
 from midrib.nn.build import run_network
 from midrib.nn.network import Network
 from midrib.nn.ridge import RidgeNetwork
+from midrib.training import budget
 from midrib.training import run as runs
 from midrib.training.data import Part
 from midrib.training.feed import Batch, feed
+from midrib.training.model import write_model
 from midrib.training.optimiser import build_optimiser, rate_factor
 from midrib.training.run import Measure, Plan, Run, State
+from midrib.training.stopping import Stop, stop_requests
 from midrib.training.teacher import imitation_loss
 from midrib.training.validation import validation_f
 
 _VALIDATIONS = (0.3, 0.6, 0.8, 0.9, 1)  # the progress at which each is due
 _LOSS_POINTS = 100
 _CHECKPOINT_SECONDS = 120
-_FINISHING_SHARE, _FINISHING_SECONDS = 0.15, 90  # of --minutes, kept for validating and exporting
-
-
-def make_accelerator() -> Accelerator:
-    """With bfloat16 wherever the hardware has it, since it is several times faster."""
-    on_cpu = not torch.accelerator.is_available()
-    if on_cpu:
-        features = torch.cpu.get_capabilities()
-        bfloat16 = features.get("avx512_bf16") or features.get("amx_bf16")
-    else:
-        bfloat16 = torch.cuda.is_available() and torch.cuda.is_bf16_supported(False)
-        torch.backends.cuda.enable_cudnn_sdp(False)  # it would compile anew for each shape
-    return Accelerator(cpu=on_cpu, mixed_precision="bf16" if bfloat16 else "no")
 
 
 class Trainer:
@@ -54,66 +42,94 @@ class Trainer:
         accelerator: Accelerator,
         teacher: RidgeNetwork | None = None,
     ) -> None:
-        self.plan, self.parts, self.run, self.accelerator = plan, parts, run, accelerator
+        self.plan, self._parts, self.run, self.accelerator = plan, parts, run, accelerator
         self.schedule = plan.recipe.schedule
         self.network = network
         for each in filter(None, (network, teacher)):
             each.to(accelerator.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
         self._teacher = teacher and accelerator.prepare_model(teacher.eval(), evaluation_mode=True)
         self.optimiser = build_optimiser(network, self.schedule)
-        self.state = State()
+        self.state, self.started = State(), time.monotonic()
         self._model = accelerator.prepare(network)
+
+    @property
+    def parts(self) -> list[Part]:
+        return budget.validating_on(self._parts, self.state.validation_images)
 
     def restore(self) -> None:
         tensors, self.state = runs.read_tensors(self.run.checkpoint_file)
         runs.restore_optimiser(self.optimiser, tensors)
         self.network.load_state_dict(tensors)
 
-    def train(self, spent: float = 0) -> None:
-        """Go on to the end of the schedule. `spent` seconds went on starting up."""
+    def fit_budget(self) -> None:
+        if self.plan.minutes and not self.state.closing_seconds:
+            forward, sizing = partial(run_network, self.network), self.plan.recipe.sizing
+            count, seconds = self._mean(
+                *budget.affordable(forward, sizing, self._parts, self.plan.minutes)
+            )
+            update = {"validation_images": int(count), "closing_seconds": seconds}
+            self.state = self.state.model_copy(update=update)
+
+    def train(self, began: float) -> None:
+        """Go on to the end of the schedule. The time since `began` counts towards it."""
+        self.started = began - self.state.seconds
+        with stop_requests() as stop:
+            try:
+                self._train(stop)
+            except KeyboardInterrupt:
+                if self.accelerator.is_main_process:
+                    self._save()
+                self.accelerator.wait_for_everyone()
+                raise KeyboardInterrupt(
+                    f"stopped at step {self.state.step}. The run serves as a model, "
+                    "with its best weights so far; go on with --resume"
+                ) from None
+
+    def _train(self, stop: Stop) -> None:
         accelerator, state = self.accelerator, self.state
-        started = time.monotonic() - state.seconds - spent
         saved = state.seconds
         losses: list[float] = []
         progress = self._progress(state.step, state.seconds)
         steps = ((step, self._progress(step, self.state.seconds)) for step in count(state.step))
+        # Several processes must leave together, so they finish the step.
+        watched = [self.network, self._teacher] if accelerator.num_processes == 1 else []
         with (
-            _stop_requests() as stop,
             closing(feed(self.parts, self.plan, accelerator, steps)) as batches,
             progress_bar(shown=accelerator.is_main_process) as bar,
+            stop.watching(*filter(None, watched)),
         ):
             task = bar.add_task("training", total=1)
+            self._validate_if_due(progress, stop)
             while progress < 1:
                 step, before = self.state.step + 1, progress
-                loss = self._step(next(batches), progress)
+                with _undone_if_stopped(self.network):
+                    loss = self._step(next(batches), progress)
                 # Every process must see the same clock, loss and wish to stop.
-                loss, seconds, stopping = self._mean(
-                    loss, time.monotonic() - started, stop.is_set()
-                )
+                spent = time.monotonic() - self.started
+                loss, seconds, stopping = self._mean(loss, spent, stop.wanted)
                 losses.append(loss)
                 progress = self._progress(step, seconds)
                 history = list(self.state.history)
                 if int(progress * _LOSS_POINTS) > int(before * _LOSS_POINTS):
                     history.append(Measure(step=step, seconds=seconds, loss=fmean(losses)))
                     losses.clear()
-                self.state = State(step=step, seconds=seconds, history=history)
-                validating = any(before < due <= progress for due in _VALIDATIONS)
-                if accelerator.is_main_process:
-                    if validating:
-                        self._validate()
-                    if validating or stopping or seconds - saved > _CHECKPOINT_SECONDS:
-                        self._save()
-                        saved = seconds
-                bar.update(task, completed=progress, description=f"step {step}, loss {loss:.3f}")
+                update = {"step": step, "seconds": seconds, "history": history}
+                self.state = self.state.model_copy(update=update)
                 if stopping:
-                    accelerator.wait_for_everyone()
-                    raise KeyboardInterrupt(f"stopped at step {step}; go on with --resume")
+                    raise KeyboardInterrupt
+                validated = self._validate_if_due(progress, stop)
+                if validated or seconds - saved > _CHECKPOINT_SECONDS:
+                    saved = seconds
+                    if accelerator.is_main_process:
+                        self._save()
+                bar.update(task, completed=progress, description=f"step {step}, loss {loss:.3f}")
+            if self._mean(stop.wanted)[0]:
+                raise KeyboardInterrupt
 
     def _progress(self, step: int, seconds: float) -> float:
         if self.plan.minutes is None:
             return min(1, step / self.schedule.steps)
-        budget = 60 * self.plan.minutes
-        return min(1, seconds / (budget - min(_FINISHING_SHARE * budget, _FINISHING_SECONDS)))
+        return min(1, seconds / (60 * self.plan.minutes - self.state.closing_seconds))
 
     def _step(self, batches: list[Batch], progress: float) -> float:
         accelerator, losses = self.accelerator, []
@@ -149,30 +165,45 @@ class Trainer:
         here = torch.tensor(values, dtype=torch.float32, device=self.accelerator.device)
         return list(self.accelerator.reduce(here, "mean").tolist())
 
-    def _validate(self) -> None:
-        state = self.state
-        f = validation_f(partial(run_network, self.network), self.plan.recipe.sizing, self.parts)
-        say(f"step {state.step}: validation F {f:.3f}")
-        best = max((each.validation_f or 0 for each in state.history if each.step), default=0)
-        state.history.append(Measure(step=state.step, seconds=state.seconds, validation_f=f))
-        if f >= best:
-            runs.write_tensors(self.run.best_file, self.network.state_dict(), state)
+    def _validate_if_due(self, progress: float, stop: Stop) -> bool:
+        """One that a stop cuts short is still due when the run resumes."""
+        state, done = self.state, self._validations()
+        last = self._progress(done[-1].step, done[-1].seconds) if done else 0
+        if not self.accelerator.is_main_process or not any(
+            last < due <= progress for due in _VALIDATIONS
+        ):
+            return False
+        with suppress(KeyboardInterrupt), stop.watching(self.network):
+            forward = partial(run_network, self.network)
+            f = validation_f(forward, self.plan.recipe.sizing, self.parts)
+            say(f"step {state.step}: validation F {f:.3f}")
+            state.history.append(Measure(step=state.step, seconds=state.seconds, validation_f=f))
+            if all(f >= (each.validation_f or 0) for each in done):
+                runs.write_tensors(self.run.best_file, self.network.state_dict(), state)
+                self._write_model()
+        return True
+
+    def _validations(self) -> list[Measure]:
+        return [each for each in self.state.history if each.step and each.validation_f is not None]
+
+    def _write_model(self) -> None:
+        write_model(self.run.folder, self.network, self.plan, self.parts, self.state.step)
 
     def _save(self) -> None:
         tensors = self.network.state_dict() | runs.optimiser_tensors(self.optimiser)
         runs.write_tensors(self.run.checkpoint_file, tensors, self.state)
+        if not self._validations():
+            self._write_model()
         self.run.write_metrics(self.state.history)
 
 
 @contextmanager
-def _stop_requests() -> Iterator[threading.Event]:
-    """Ctrl-C and SIGTERM only set a flag, so that the step ends and a checkpoint is written."""
-    stop = threading.Event()
-    in_main_thread = threading.current_thread() is threading.main_thread()
-    signals = (signal.SIGINT, signal.SIGTERM) if in_main_thread else ()
-    previous = {each: signal.signal(each, lambda *_: stop.set()) for each in signals}
+def _undone_if_stopped(network: Network) -> Iterator[None]:
+    """Half a step has changed no weight, but has changed the statistics of normalisation."""
+    before = [each.clone() for each in network.buffers()]
     try:
-        yield stop
-    finally:
-        for each, handler in previous.items():
-            signal.signal(each, handler)
+        yield
+    except KeyboardInterrupt:
+        for buffer, values in zip(network.buffers(), before, strict=True):
+            buffer.copy_(values)
+        raise

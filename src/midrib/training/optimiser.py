@@ -3,10 +3,57 @@
 import math
 
 import torch
+from torch import Tensor
 
 from midrib.errors import ModelError
 from midrib.nn.network import Network
 from midrib.recipe import Schedule
+from midrib.training.device import has_bfloat16
+
+
+_QUINTIC = 3.4445, -4.775, 2.0315  # takes singular values near 1 in five rounds
+_LEAST_MATRIX = 16  # rows or columns
+
+
+class Muon(torch.optim.AdamW):
+    """AdamW, but a hidden layer steps along its momentum made orthogonal (Jordan et al., 2024).
+
+    torch's own Muon takes no convolutions.
+    """
+
+    @torch.no_grad()
+    def step(self, closure: None = None) -> None:  # type: ignore[override]
+        for group in self.param_groups:
+            for weights in group["params"]:
+                hidden = weights.ndim > 1 and min(weights.shape[:2]) >= _LEAST_MATRIX
+                if hidden and weights.grad is not None:
+                    self._step_layer(weights, group["lr"], group["betas"][0], group["weight_decay"])
+        super().step()
+
+    def _step_layer(self, weights: Tensor, rate: float, momentum: float, decay: float) -> None:
+        gradient, state = weights.grad, self.state[weights]
+        assert gradient is not None
+        if not state:  # AdamW wants a step in every state that it loads
+            state.update(step=torch.zeros(()), momentum=torch.zeros_like(weights))
+        state["momentum"].lerp_(gradient, 1 - momentum)
+        ahead = gradient.lerp_(state["momentum"], momentum).movedim(1, -1)
+        matrix = _orthogonal(ahead.flatten(1))
+        size = 0.2 * max(matrix.shape) ** 0.5  # that of a usual step of AdamW
+        weights.mul_(1 - rate * decay)
+        weights.sub_(matrix.view(ahead.shape).movedim(-1, 1), alpha=rate * size)
+        weights.grad = None
+
+
+def _orthogonal(matrix: Tensor) -> Tensor:
+    if matrix.shape[0] > matrix.shape[1]:
+        return _orthogonal(matrix.T).T.contiguous()
+    matrix = matrix / (matrix.norm() + 1e-12)
+    with torch.autocast(matrix.device.type, torch.bfloat16, has_bfloat16()):
+        for _ in range(5):
+            gram = matrix @ matrix.T
+            polynomial = torch.addmm(gram, gram, gram, beta=_QUINTIC[1], alpha=_QUINTIC[2])
+            matrix = torch.addmm(matrix, polynomial, matrix, beta=_QUINTIC[0])
+    return matrix.float()
 
 
 def build_optimiser(network: Network, schedule: Schedule) -> torch.optim.Optimizer:
@@ -29,7 +76,8 @@ def build_optimiser(network: Network, schedule: Schedule) -> torch.optim.Optimiz
                 groups.append({"params": chosen, "peak": peak, "weight_decay": decay})
     if schedule.optimiser == "sgd":
         return torch.optim.SGD(groups, momentum=schedule.momentum)
-    return torch.optim.AdamW(groups, betas=(schedule.momentum, 0.99), fused=True)
+    kind = Muon if schedule.optimiser == "muon" else torch.optim.AdamW
+    return kind(groups, betas=(schedule.momentum, 0.99), fused=True)
 
 
 def rate_factor(schedule: Schedule, progress: float) -> float:

@@ -41,6 +41,9 @@ class State(Document):
     step: int = 0
     seconds: float = 0
     history: list[Measure] = []
+    # With --minutes: how many pictures of each dataset validate, and the time kept for the end.
+    validation_images: int | None = None
+    closing_seconds: float = 0
 
 
 @dataclass(frozen=True)

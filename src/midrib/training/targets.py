@@ -6,13 +6,14 @@ import cv2
 import numpy as np
 
 from midrib.arrays import Array, Shape
-from midrib.geometry import curves, discs
+from midrib.geometry import curves, discs, pixels
 from midrib.geometry.axis import Axis
 from midrib.training.augment import Example
 
 _STRIDE = 2  # of the ridge network's output
 _LEAST_SIGMA = 1.2  # pixels; a narrower ridge would fall between the output's cells
 _REACH = 3  # sigmas
+_RIM = 8  # pixels beyond the canvas, from which a line still reaches it
 
 
 def ridge_targets(example: Example, sigma: float) -> dict[str, Array]:
@@ -32,6 +33,39 @@ def ridge_targets(example: Example, sigma: float) -> dict[str, Array]:
         "known": known,
         "sized": np.full((1, 1), example.sized),
     }
+
+
+def line_targets(example: Example) -> dict[str, Array]:
+    """At full size. The ridge widens with the line, whose middle is then less sure."""
+    shape = example.known.shape
+    skeleton = curves.rasterise(2 * example.segments[:, 0], 2 * example.segments[:, 1]) / 2
+    distance, radius = _nearest(skeleton, shape)
+    return {
+        "ridge": np.exp(-0.5 * (distance / (1 + 0.2 * radius)).clip(max=8) ** 2),
+        "radius": radius.clip(0.4),
+        "inside": (radius + 0.5 - distance).clip(0, 1),
+        "known": example.known,
+        "sized": np.full((1, 1), example.sized),
+    }
+
+
+def _nearest(skeleton: Array, shape: tuple[int, ...]) -> tuple[Array, Array]:
+    """Each pixel's distance to the skeleton, to a fraction of a pixel, and the radius there."""
+    rimmed = np.add(shape, 2 * _RIM)
+    cells = np.rint(skeleton[:, :2]).astype(int) + _RIM
+    [near] = ((cells >= 0) & (cells < rimmed)).all(axis=1).nonzero()
+    if not len(near):
+        return np.full(shape, 1e3, np.float32), np.ones(shape, np.float32)
+    # Each cell stands for its most central point. OpenCV numbers the cells in reading order.
+    near = near[np.square(skeleton[near, :2] + _RIM - cells[near]).sum(axis=1).argsort()]
+    near = near[pixels.reading_order(cells[near])]
+    clear = np.ones(rimmed, np.uint8)
+    clear[tuple(cells[near].T)] = 0
+    labels = cv2.distanceTransformWithLabels(clear, cv2.DIST_L2, 5, labelType=cv2.DIST_LABEL_PIXEL)
+    nearest = labels[1][_RIM:-_RIM, _RIM:-_RIM] - 1
+    rows, columns, radius = (each.take(nearest) for each in skeleton[near].T.astype(np.float32))
+    down, across = (np.arange(side, dtype=np.float32) for side in shape)
+    return np.sqrt((rows - down[:, None]) ** 2 + (columns - across) ** 2), radius
 
 
 def _bells(points: Array, sigma: float, shape: Shape) -> tuple[Array, Array]:

@@ -1,6 +1,8 @@
 """`train`: from datasets and a recipe to a model folder."""
 
+import math
 import os
+import signal
 import time
 from collections.abc import Sequence
 from functools import partial
@@ -10,6 +12,7 @@ from typing import Any, NamedTuple
 import torch
 from pydantic import ValidationError
 
+from midrib import files
 from midrib.console import say
 from midrib.datasets import Dataset, open_dataset
 from midrib.errors import TrainingError, UsageError
@@ -23,11 +26,16 @@ from midrib.nn.network import Network
 from midrib.nn.ridge import RidgeNetwork
 from midrib.recipe import RidgeSpec, ScaleSpec, load_recipe
 from midrib.training.data import hold_out, survey
-from midrib.training.finetune import fine_tuning_recipe
+from midrib.training.device import make_accelerator
+from midrib.training.finetune import fine_tuning_recipe, is_thin
 from midrib.training.finish import finish
-from midrib.training.loop import Trainer, make_accelerator
+from midrib.training.loop import Trainer
+from midrib.training.model import graph_for
 from midrib.training.run import Measure, Plan, Run
+from midrib.training.stopping import handling
 from midrib.training.validation import validation_f, weighted
+
+_LOADING_SECONDS = 4  # of --minutes, which go on importing torch before `train` is called
 
 
 class Outcome(NamedTuple):
@@ -36,6 +44,7 @@ class Outcome(NamedTuple):
     f_after: float
 
 
+@handling(signal.default_int_handler)
 def train(
     datasets: PathLike | Sequence[PathLike],
     output: PathLike,
@@ -71,7 +80,8 @@ def train(
     trainer = fit(plan, opened, run, began)
     if not trainer.accelerator.is_main_process:
         return None
-    card = finish(run, plan, trainer.parts, trainer.state.step)
+    deadline = trainer.started + 60 * plan.minutes - _LOADING_SECONDS if plan.minutes else math.inf
+    card = finish(run, plan, trainer.parts, trainer.state.step, deadline)
     shares = [share for _, share in weighted(trainer.parts)]
     after = sum(share * score.f for share, score in zip(shares, card.scores, strict=True))
     first = trainer.state.history[0]
@@ -86,6 +96,7 @@ def fit(plan: Plan, datasets: list[Dataset], run: Run, began: float) -> Trainer:
         raise UsageError(f"a step has {per_step} pictures, too few for each process to get one")
     parts = [hold_out(dataset, plan.recipe.schedule) for dataset in datasets]
     restoring = run.checkpoint_file.exists()
+    needs_graph = accelerator.is_main_process and not (run.folder / cards.GRAPH).exists()
     torch.manual_seed(plan.seed)
     network = build_network(plan.recipe.network, pretrained=not (restoring or plan.base))
     if plan.base and not restoring:
@@ -93,16 +104,20 @@ def fit(plan: Plan, datasets: list[Dataset], run: Run, began: float) -> Trainer:
     trainer = Trainer(network, plan, parts, run, accelerator, _teacher(plan))
     if restoring:
         trainer.restore()
+    graph = graph_for(plan) if needs_graph else None
+    trainer.fit_budget()
     accelerator.wait_for_everyone()  # so that no process mistakes this run's folder for another's
     if accelerator.is_main_process:
         if run.plan_file.exists():
             say(f"resumed at step {trainer.state.step}")
         run.write_plan(plan)
+        if graph:
+            files.write(run.folder / cards.GRAPH, graph)
         if plan.base and not restoring:
             sizing = cards.read_card(cards.locate(plan.base)).recipe.sizing
-            f = validation_f(partial(run_network, network), sizing, parts)
+            f = validation_f(partial(run_network, network), sizing, trainer.parts)
             trainer.state.history.append(Measure(step=0, seconds=0, validation_f=f))
-    trainer.train(spent=0 if restoring else time.monotonic() - began)
+    trainer.train(began)
     accelerator.end_training()
     return trainer
 
@@ -115,13 +130,15 @@ def _new_plan(
     teacher: PathLike | None,
     seed: int | None,
 ) -> Plan:
-    if recipe is None:
-        if schedule:
-            raise UsageError("--schedule changes a recipe, so it needs --recipe")
-        base = base or "default"
+    if recipe is None and schedule:
+        raise UsageError("--schedule changes a recipe, so it needs --recipe")
     chosen = load_recipe(recipe, schedule) if recipe else None
-    inherited = cards.read_card(cards.locate(base)).recipe if base else None
     labels = [label for dataset in datasets for label in survey(dataset)]
+    if recipe is None and base is None:
+        thin = is_thin(labels, all(dataset.tolerance.in_pixels for dataset in datasets))
+        base, kind = ("lines", "thin structures") if thin else ("default", "objects")
+        say(f"the labels show {kind}, so training starts from `{base}`; --from names another model")
+    inherited = cards.read_card(cards.locate(base)).recipe if base else None
     if chosen is None:
         assert inherited
         chosen = fine_tuning_recipe(inherited, labels)

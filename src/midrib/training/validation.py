@@ -6,10 +6,12 @@ import numpy as np
 
 from midrib.datasets import Label
 from midrib.evaluation.matching import Protocol
-from midrib.evaluation.scores import ImageScore, Score, score_map
+from midrib.evaluation.scores import precision_recall_f, score_map
 from midrib.inference.maps import Forward, Maps, predict
 from midrib.recipe import Sizing
 from midrib.training.data import Part
+
+_THRESHOLDS = np.arange(1, 10) / 10  # enough to rank checkpoints, in a tenth of the time
 
 
 def weighted(parts: Sequence[Part]) -> list[tuple[Part, float]]:
@@ -29,9 +31,9 @@ def answers(forward: Forward, sizing: Sizing, part: Part) -> Iterator[tuple[Maps
 def validation_f(forward: Forward, sizing: Sizing, parts: Sequence[Part]) -> float:
     total = 0.0
     for part, share in weighted(parts):
-        scores = [
-            ImageScore("", 0, score_map(maps.strength_at(label.shape), label, protocol))
+        counts = [
+            score_map(maps.strength_at(label.shape), label, protocol, _THRESHOLDS)
             for maps, label, protocol in answers(forward, sizing, part)
         ]
-        total += share * Score(part.dataset.name, scores).f
+        total += share * float(precision_recall_f(np.sum(counts, axis=0))[2].max())
     return total

@@ -1,0 +1,115 @@
+"""Backgrounds with no line, lines painted on them, and what a camera does to both."""
+
+from dataclasses import replace
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+
+from midrib.arrays import Array
+from midrib.geometry import discs
+from midrib.training.augment import Example
+from midrib.training.lines.strokes import Stroke, spread
+
+_FINE = 3  # samples along each side of a pixel, for exact widths
+
+
+def blank(picture: Array) -> Example:
+    return Example(picture, np.zeros((0, 2, 3)), True, np.ones(picture.shape[:2], np.uint8), 1)
+
+
+def without_lines(photograph: Array, side: int, rng: Generator) -> Array:
+    """A close-up of any photograph. A median takes out its own lines, and leaves its edges."""
+    part = min(int(side / rng.uniform(1, 2.5)), *photograph.shape[:2])
+    top, left = rng.integers(np.subtract(photograph.shape[:2], part) + 1)
+    crop = np.ascontiguousarray(photograph[top : top + part, left : left + part])
+    smooth = cv2.medianBlur(cv2.medianBlur(crop, 5), 5)
+    faded = cv2.convertScaleAbs(smooth, alpha=(kept := rng.uniform(0.3, 1)), beta=99 * (1 - kept))
+    return cv2.resize(faded, (side, side), interpolation=cv2.INTER_CUBIC)
+
+
+def invented_ground(side: int, rng: Generator) -> Array:
+    """A plain or mottled surface, perhaps with spots, a step or the rim of a dish."""
+    shade = rng.choice([rng.uniform(0, 40), rng.uniform(0, 255), rng.uniform(200, 255)])
+    ground = np.empty((side, side, 3), np.float32)
+    ground[:] = colour = shade + rng.normal(0, rng.choice([0, 25]), 3)
+    for _ in range(rng.choice([0, 1, 2])):
+        radius = spread(rng, 0.3 * side, 20 * side)
+        angle, away = rng.uniform(0, 2 * np.pi), radius + rng.uniform(-0.4, 0.4) * side
+        centre = side / 2 + away * np.array([[np.sin(angle), np.cos(angle)]])
+        disc = discs.union((side, side), centre, np.array([radius]))
+        ground[disc ^ (rng.random() < 0.5)] = rng.choice([0, rng.uniform(0, 255)])
+    for _ in range(rng.choice([0, 0, 4, 30])):
+        axes = np.rint(spread(rng, 1, 25 * rng.random() + 2) * rng.uniform(0.7, 1.2, 2))
+        box = rng.uniform(0, side, 2).tolist(), (2 * axes).tolist(), rng.uniform(0, 180)
+        cv2.ellipse(ground, box, (colour + rng.normal(0, 60)).tolist(), -1)
+    for _ in range(rng.choice([0, 1, 3])):
+        ground += (spread(rng, 1, 18) * _field(side, spread(rng, 1.5, 60), rng))[..., None]
+    return _bytes(cv2.GaussianBlur(ground, (0, 0), spread(rng, 0.4, 1.5)))
+
+
+def painted(example: Example, strokes: list[Stroke], rng: Generator) -> Example:
+    """With the strokes in one colour, which is lighter or darker than what lies below."""
+    side, points = len(example.picture), np.concatenate(strokes)
+    radius = float(np.median(points[:, 2]))
+    cover = _coverage(points, side)
+    if radius > 2.5 and rng.random() < 0.5:  # round, and perhaps with a highlight or hollow
+        depth = cv2.distanceTransform((cover > 0.5).view(np.uint8), cv2.DIST_L2, 3)
+        cover *= 1 + rng.uniform(-0.5, 0.6) * (depth / radius).clip(max=1)
+    if rng.random() < 0.6:  # fading, or beaded
+        unevenness = rng.uniform(0, 0.35) * _field(side, spread(rng, 2.5, 60), rng)
+        cover *= np.exp(unevenness)
+    picture = example.picture.astype(np.float32)
+    mean, roughness = float(picture[::4, ::4].mean()), float(picture[::4, ::4, 1].std())
+    lighter = rng.random() < np.interp(mean, (50, 205), (1, 0))
+    least = 14 + 0.6 * roughness + 8 / radius
+    change = spread(rng, least, 200) * (1 + rng.normal(0, rng.choice([0, 0.3]), 3))
+    change = (change if lighter else -change).astype(np.float32)
+    if rng.random() < 0.5:  # opaque: it hides the ground's texture
+        local = cv2.blur(picture, (31, 31))
+        picture += cover.clip(max=1)[..., None] * (local - picture)
+    picture = _bytes(picture + cover[..., None] * change)
+    steps = [np.stack([each[:-1], each[1:]], axis=1) for each in strokes]
+    return replace(example, picture=picture, segments=np.concatenate([example.segments, *steps]))
+
+
+def photographed(picture: Array, rng: Generator) -> Array:
+    """With uneven light, blur, noise and compression, each now and then."""
+    values, side = picture.astype(np.float32), len(picture)
+    if rng.random() < 0.4:
+        values = cv2.cvtColor(cv2.cvtColor(values, cv2.COLOR_RGB2GRAY), cv2.COLOR_GRAY2RGB)
+    if rng.random() < 0.4:
+        values *= np.exp(0.2 * _field(side, side, rng))[..., None]
+    if rng.random() < 0.75:
+        values = cv2.GaussianBlur(values, (0, 0), spread(rng, 0.4, 1.7))
+    if rng.random() < 0.8:
+        noise = _field(side, rng.choice([1, 1, 1.5, 2.2]), rng)[..., None] * spread(rng, 1, 14)
+        values += noise * np.sqrt(values.clip(8) / 100) if rng.random() < 0.5 else noise
+    picture = _bytes(values * (spread(rng, 0.2, 1) if rng.random() < 0.15 else 1))
+    if rng.random() < 0.3:
+        quality = [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(45, 95))]
+        return np.asarray(cv2.imdecode(cv2.imencode(".jpg", picture, quality)[1], 1))
+    return picture
+
+
+def _coverage(points: Array, side: int) -> Array:
+    """The share of each pixel that the discs cover."""
+    near = (np.abs(points[:, :2] - side / 2) < side / 2 + points[:, 2:] + 1).all(axis=1)
+    if points[:, 2].min() < 1.5:  # else the discs overlap enough
+        between = (points[1:] + points[:-1]) / 2
+        joined = near[1:] & (np.abs(points[1:] - points[:-1]).max(axis=1) < 1.5)
+        points = np.concatenate([points[near], between[joined]])
+    else:
+        points = points[near]
+    centres = _FINE * (points[:, :2] + 0.5) - 0.5
+    fine = discs.union((_FINE * side,) * 2, centres, _FINE * points[:, 2]) * np.uint8(255)
+    return cv2.resize(fine, (side, side), interpolation=cv2.INTER_AREA) / np.float32(255)
+
+
+def _field(side: int, wavelength: float, rng: Generator) -> Array:
+    knots = rng.standard_normal((max(2, round(side / wavelength)),) * 2, np.float32)
+    return cv2.resize(knots, (side, side), interpolation=cv2.INTER_CUBIC)
+
+
+def _bytes(values: Array) -> Array:
+    return np.asarray((values + 0.5).clip(0, 255), np.uint8)
