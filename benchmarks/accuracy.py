@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 import midrib
-from midrib import files
+from midrib.base import files
 from midrib.inference.card import CARD, locate, read_card
 from midrib.training.finish import result_of
 

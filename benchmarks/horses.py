@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 import midrib
-from midrib.masks import read_mask
+from midrib.reading.masks import read_mask
 
 
 def main(folder):

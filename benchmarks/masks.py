@@ -15,7 +15,7 @@ from timing import best_times
 
 import midrib
 from midrib.formats.tables import branch_rows
-from midrib.masks import read_mask
+from midrib.reading.masks import read_mask
 
 
 def ours(mask):

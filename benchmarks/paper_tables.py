@@ -3,8 +3,8 @@
 import re
 from statistics import fmean
 
-from midrib import files
-from midrib.recipe import load_recipe
+from midrib.base import files
+from midrib.recipes import load_recipe
 
 SK, PASCAL, HORSES = "SK-LARGE", "SYM-PASCAL", "horses"
 SEEDS = 0, 1, 2

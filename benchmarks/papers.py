@@ -15,7 +15,9 @@ from typing import NamedTuple
 
 from paper_tables import HORSES, PASCAL, RECIPES, SEEDS, SK, rewrite
 
-from midrib import MidribError, files, images
+from midrib import MidribError
+from midrib.base import files
+from midrib.base.parallel import Pool
 from midrib.datasets import open_dataset
 from midrib.datasets.build import Options, build_dataset
 from midrib.evaluation.matching import Protocol
@@ -23,8 +25,8 @@ from midrib.evaluation.scores import Score, score_answer
 from midrib.inference.decoding import decode
 from midrib.inference.maps import predict
 from midrib.nn.build import run_network
-from midrib.parallel import Pool
-from midrib.recipe import load_recipe
+from midrib.reading.folders import is_picture
+from midrib.recipes import load_recipe
 from midrib.training.run import Plan, Run
 from midrib.training.trainer import fit
 
@@ -53,7 +55,7 @@ EXPERIMENTS = [
 
 
 def build_horses(source, folder):
-    photographs = sorted(filter(images.is_picture, (source / "images").iterdir()))
+    photographs = sorted(filter(is_picture, (source / "images").iterdir()))
     listing = folder.with_suffix(".csv")
     rows = [
         f"{path.name},{'train' if place < TRAINING_HORSES else 'test'}\n"

@@ -14,12 +14,13 @@ from PIL import Image
 from timing import best_times
 
 import midrib
-from midrib.images import pictures_under, read_rgb
+from midrib.reading import read
+from midrib.reading import pictures_under
 
 
 def enlarged(photograph, size, path):
     """With a sensor's noise, without which it would decode and compress too easily."""
-    smooth = np.asarray(Image.fromarray(read_rgb(photograph)).resize(size))
+    smooth = np.asarray(Image.fromarray(read(photograph).rgb).resize(size))
     noise = np.random.default_rng(0).integers(-6, 7, smooth.shape, np.int16)
     Image.fromarray((smooth + noise).clip(0, 255).astype(np.uint8)).save(path, quality=92)
     return path

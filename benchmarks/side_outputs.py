@@ -10,9 +10,10 @@ import torch
 from matplotlib.figure import Figure
 from skimage import data
 
-from midrib import images
+from midrib.base.arrays import resize
 from midrib.evaluation.figures import SCALE_COLOURS
 from midrib.inference import card, weights
+from midrib.reading import read
 from midrib.nn.build import build_network
 from midrib.nn.export import set_weights
 
@@ -29,7 +30,7 @@ def main(path):
     folder = card.locate("hifi")
     network = build_network(card.read_card(folder).recipe.network, pretrained=False)
     set_weights(network, weights.unpack(weights.read(folder / card.WEIGHTS)))
-    picture = images.resize(images.read_rgb(data.camera()[40:, :420]), (288, 256))
+    picture = resize(read(data.camera()[40:, :420]).rgb, (288, 256))
     with torch.no_grad():
         outputs = network(torch.tensor(picture[None]))
     figure = Figure((10, 5), layout="constrained")

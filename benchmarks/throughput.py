@@ -9,7 +9,7 @@ from timing import best_times
 from midrib.inference.card import bundled_names
 from midrib.inference.maps import on_grid
 from midrib.nn.build import build_network
-from midrib.recipe import load_recipe
+from midrib.recipes import load_recipe
 
 BATCH, PICTURE = 64, (256, 256)  # SK-LARGE's mean area
 

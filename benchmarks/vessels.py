@@ -17,8 +17,8 @@ from skimage.filters import frangi, sato
 import midrib
 from midrib.datasets import Label
 from midrib.evaluation.matching import Protocol, radius_errors
-from midrib.evaluation.scores import count_axis, precision_recall_f
-from midrib.images import read_rgb
+from midrib.evaluation.scores import count_pixels, precision_recall_f
+from midrib.reading import read
 
 TOLERANCE = 3
 SIGMAS = (2, 3, 5), (3, 5), (4, 6)
@@ -33,14 +33,14 @@ def observed(photo, observer):
 def score(skeletons, truths):
     counts, errors = 0, []
     for skeleton, truth in zip(skeletons, truths, strict=True):
-        axis, label = skeleton.axis, Label(truth.shape, truth.axis.points, truth.axis.radii)
-        counts += count_axis(axis, label, Protocol(TOLERANCE))
-        errors.append(radius_errors(axis.points, axis.radii, label, TOLERANCE))
+        spine, label = skeleton.spine, Label(truth.shape, truth.spine.points, truth.spine.radii)
+        counts += count_pixels(spine, label, Protocol(TOLERANCE))
+        errors.append(radius_errors(spine.points, spine.radii, label, TOLERANCE))
     return float(precision_recall_f(counts)[2]), float(np.median(np.concatenate(errors)))
 
 
 def response(photo, ridge_filter, sigmas):
-    image = read_rgb(photo)
+    image = read(photo).rgb
     retina = binary_erosion(image[..., 0] > 20, iterations=12)  # its rim is no vessel
     return ridge_filter(image[..., 1].astype(np.float32), sigmas) * retina
 

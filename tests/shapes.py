@@ -4,8 +4,9 @@ import numpy as np
 from hypothesis import strategies as st
 from scipy import ndimage
 
-from midrib.geometry.axis import Axis
 from midrib.geometry.pixels import points_of
+from midrib.geometry.spine import Spine
+from midrib.graph.graph import Graph
 from midrib.skeleton import Skeleton
 
 EIGHT = np.ones((3, 3))
@@ -19,7 +20,7 @@ def traced(text):
     """A skeleton of exactly the pixels drawn."""
     mask = drawn(text)
     points = points_of(mask)
-    return Skeleton(mask.shape, Axis.of(points, np.ones(len(points))).numbered())
+    return Skeleton(mask.shape, Graph.traced(Spine.of(points, np.ones(len(points)))))
 
 
 def distance_to_segment(shape, start, stop):

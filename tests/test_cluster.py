@@ -9,8 +9,8 @@ from distributed import LocalCluster
 from PIL import Image
 from shapes import star
 
-from midrib import parallel
-from midrib.errors import ClusterError
+from midrib.base import parallel
+from midrib.base.errors import ClusterError
 
 
 @pytest.fixture(scope="module")

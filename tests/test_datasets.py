@@ -10,9 +10,9 @@ from scipy.io import savemat
 from shapes import photograph_of, rod
 
 import midrib
+from midrib.base.errors import DatasetError
 from midrib.datasets import open_dataset
 from midrib.datasets.pairing import pair_files
-from midrib.errors import DatasetError
 
 AXIS, EDGE, BODY = np.zeros((3, 21, 30), np.uint8)
 AXIS[10, 8:22] = EDGE[6] = EDGE[14] = BODY[7:14] = 1

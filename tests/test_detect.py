@@ -13,10 +13,11 @@ from skimage import data
 from skimage.morphology import thin
 
 import midrib
+from midrib.graph.graph import Graph
 from midrib.inference.card import bundled_names, locate, read_card
 from midrib.inference.decoding import decode
 from midrib.inference.maps import Maps, predict
-from midrib.recipe import Decoding, Sizing
+from midrib.recipes import Decoding, Sizing
 from midrib.skeleton import Skeleton
 
 
@@ -28,7 +29,7 @@ def ridge(*segments):
 
 def decoded(strength, shape=(120, 160), radius=7, **settings):
     maps = Maps(shape, strength.shape, strength, np.full_like(strength, radius))
-    return Skeleton(shape, decode(maps, Decoding(**settings)))
+    return Skeleton(shape, Graph.traced(decode(maps, Decoding(**settings))))
 
 
 def test_a_weak_stretch_links_strong_ones_but_leads_nowhere_alone():
@@ -185,8 +186,8 @@ def test_bad_models_and_options_are_named(tmp_path, photo):
 def test_bundled_models_have_their_cards(run, model):
     card = read_card(locate(model))
     assert card.recipe.terms
-    [score] = [each for each in card.scores if (each.dataset, each.split) == ("SK-LARGE", "test")]
-    assert f"{score.f:.3f} SK-LARGE" in run("models").out
+    score = next(each for each in card.scores if each.split == "test")
+    assert f"{score.f:.3f} {score.dataset}" in run("models").out
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ from conftest import ROOT
 from PIL import Image
 from shapes import photograph_of, star
 
-from midrib.recipe import load_recipe
+from midrib.recipes import load_recipe
 
 BLOCK = re.compile(r"^```(sh|python|toml)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 PAGES = [

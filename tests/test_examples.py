@@ -5,10 +5,10 @@ from hypothesis import strategies as st
 from scipy.spatial import KDTree
 from shapes import rod
 
-import midrib
 from midrib.datasets import Label
 from midrib.geometry import curves
-from midrib.recipe import Augment
+from midrib.geometry.regions import spine_of_regions
+from midrib.recipes import Augment
 from midrib.training import augment, targets
 from midrib.training.framing import Scene, object_box
 
@@ -16,9 +16,9 @@ seeds = st.integers(0, 999)
 
 
 def scene_of(mask):
-    axis = midrib.skeletonize(mask).axis
+    spine = spine_of_regions(mask, 5)[0]
     return Scene.of(
-        np.dstack([mask * np.uint8(255)] * 3), Label(mask.shape, axis.points, axis.radii)
+        np.dstack([mask * np.uint8(255)] * 3), Label(mask.shape, spine.points, spine.radii)
     )
 
 

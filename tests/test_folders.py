@@ -54,7 +54,7 @@ def test_detect_writes_every_format(run, tmp_path, photo):
         == 0
     )
     assert set(listing(tmp_path / "out")) == {
-        "objects.csv",
+        *("pictures.csv", "objects.csv", "strands.csv"),
         *(f"a{f.suffix}" for f in FORMATS.values()),
     }
     assert {(row["file"], row["units"]) for row in objects(tmp_path / "out")} == {("a.jpg", "mm")}
@@ -76,7 +76,7 @@ def test_a_rerun_redoes_only_what_changed(run, tmp_path, tree):
     def redone(*options):
         err = run("skeletonize", tree, "-o", tmp_path / "out", "--format", "csv", *options).err
         assert len(objects(tmp_path / "out")) == 3
-        return int(err.split()[0])
+        return int(err.splitlines()[-1].split()[0])
 
     assert [redone(), redone()] == [3, 0]
     Image.fromarray(star(seed=1)).save(tree / "a.png")
@@ -90,7 +90,7 @@ def test_a_rerun_redoes_only_what_changed(run, tmp_path, tree):
 def test_results_are_never_read_as_inputs(run, tree, output):
     command = "skeletonize", tree, "-o", tree / output, "--format", "mask", "--format", "overlay"
     run(*command)
-    assert run(*command).err.strip() == "0 done, 3 already done, 0 failed"
+    assert run(*command).err.endswith("passed over notes.txt\n0 done, 3 already done, 0 failed\n")
 
 
 def test_nothing_of_the_users_is_overwritten(run, tree):
@@ -120,7 +120,7 @@ def test_a_full_disk_leaves_no_half_files(run, tmp_path, tree, monkeypatch):
         status, _, err = run("skeletonize", tree, "-o", tmp_path / "out")
     assert (status, listing(tmp_path / "out")) == (1, [])
     assert "a.png.overlay.png: cannot be written: No space left" in err
-    assert run("skeletonize", tree, "-o", tmp_path / "out").err.startswith("3 done")
+    assert "3 done" in run("skeletonize", tree, "-o", tmp_path / "out").err
 
 
 @pytest.mark.parametrize(

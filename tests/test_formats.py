@@ -1,6 +1,5 @@
 import csv
 import json
-from dataclasses import replace
 from pathlib import Path
 
 import morphio
@@ -26,7 +25,7 @@ def skeleton():
     mask = np.pad(star(), ((0, 0), (0, 110)))
     mask[:98, -98:] |= ring(40, 8)
     mask |= np.hypot(*(np.indices(mask.shape) - np.array([200, 300])[:, None, None])) < 9.5
-    return replace(midrib.skeletonize(mask, pixel_size="0.5mm"), source=NAME)
+    return midrib.skeletonize(mask, pixel_size="0.5mm").named(NAME)
 
 
 @pytest.fixture
@@ -63,7 +62,7 @@ def test_json_of_version_1_opens():
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"format_version": 2}, "newer midrib"),
+        ({"format_version": 3}, "newer midrib"),
         ({"width": 3}, "outside"),
         ({"objects": 1}, "objects"),
     ],
@@ -103,7 +102,7 @@ def test_svg(written, skeleton):
     lines = {each.id: each for each in elements if isinstance(each, svgelements.Polyline)}
     for branch in skeleton.branches:
         points = [(point.y, point.x) for point in lines[f"branch-{branch.number}"].points]
-        assert np.array_equal(points, branch.points + 0.5)
+        assert np.allclose(points, branch.line + 0.5, atol=0.01)
     assert sum(isinstance(each, svgelements.Circle) for each in elements) == 1
     assert NAME in [each.title for each in elements if isinstance(each, svgelements.Title)]
 
@@ -125,11 +124,13 @@ def test_geojson(written, skeleton):
 def test_swc(written, skeleton):
     morphio.set_maximum_warnings(0)
     trees = morphio.Morphology(written("swc"))
-    assert len(trees.root_sections) == 2  # MorphIO passes over a tree of one point
-    places = {tuple(point) for point in np.rint(trees.points[:, 1::-1] / 0.5).astype(int).tolist()}
-    assert places == {tuple(p) for b in skeleton.branches for p in b.points.tolist()}
-    assert trees.diameters.max() == pytest.approx(skeleton.radius.max(), rel=0.05)
-    assert "# units: mm\n# loops cut open: 1" in written("swc").read_text()
+    length = sum(
+        np.linalg.norm(np.diff(each.points, axis=0), axis=1).sum() for each in trees.iter()
+    )
+    assert length == pytest.approx(1000 * sum(each.length for each in skeleton.objects), rel=0.005)
+    assert trees.diameters.max() == pytest.approx(1000 * skeleton.radius.max(), rel=0.05)
+    assert max(each.diameters[0] for each in trees.root_sections) == trees.diameters.max()
+    assert "# units: um\n# pixel size: 500 500\n# loops cut open: 1" in written("swc").read_text()
 
 
 @pytest.mark.parametrize("name", FORMATS)

@@ -9,9 +9,12 @@ from scipy import ndimage
 from shapes import iou, star
 
 import midrib
-from midrib import images
-from midrib.errors import ImageError
-from midrib.masks import read_mask
+from midrib.base.arrays import resize
+from midrib.base.errors import ImageError
+from midrib.drawing import encode_png
+from midrib.reading import pictures, read
+from midrib.reading.frame import upright as turned_upright
+from midrib.reading.masks import read_mask
 
 STAR = star()
 GREY = STAR * np.uint8(255)
@@ -45,8 +48,8 @@ TWINS = {
 @pytest.mark.parametrize("name", TWINS)
 def test_a_colour_picture_reads_as_its_clean_twin(tmp_path, photo, name):
     TWINS[name](tmp_path / name, photo)
-    assert np.array_equal(images.read_rgb(tmp_path / name), photo)
-    assert images.shape_of(tmp_path / name) == photo.shape[:2]
+    assert np.array_equal(read(tmp_path / name).rgb, photo)
+    assert read(tmp_path / name).shape == photo.shape[:2]
 
 
 @pytest.mark.parametrize("compression", [None, "tiff_lzw"])
@@ -56,7 +59,7 @@ def test_grey_of_any_depth(tmp_path, photo, kind, white, compression):
     stored = (stored if kind == "f4" else stored.round()).astype(kind)
     Image.fromarray(stored).save(tmp_path / "grey.tif", compression=compression)
     for picture in stored, tmp_path / "grey.tif":
-        assert np.array_equal(images.read_rgb(picture), photo[..., [0, 0, 0]])
+        assert np.array_equal(read(picture).rgb, photo[..., [0, 0, 0]])
 
 
 @pytest.mark.parametrize("size", [(960, 640), (953, 633)])
@@ -66,11 +69,11 @@ def test_grey_of_any_depth(tmp_path, photo, kind, white, compression):
 def test_a_reduced_jpeg_is_the_whole_one_shrunk(tmp_path, photo, size, mode, orientation):
     smooth = Image.fromarray(photo).reduce(8).resize(size, Image.Resampling.BICUBIC)
     smooth.convert(mode).save(tmp_path / "a.jpg", exif=exif(orientation), quality=95)
-    whole = images.read_rgb(tmp_path / "a.jpg")
-    reduced, shape = images.read_reduced(tmp_path / "a.jpg", lambda *_: 0.05)
-    assert shape == whole.shape[:2]
+    whole = read(tmp_path / "a.jpg").rgb
+    reduced = (frame := read(tmp_path / "a.jpg")).reduced(0.05)
+    assert frame.shape == whole.shape[:2]
     assert sorted(reduced.shape) == [3, 80, 120]
-    assert np.abs(reduced - images.resize(whole, reduced.shape[:2]).astype(int)).mean() < 1.6
+    assert np.abs(reduced - resize(whole, reduced.shape[:2]).astype(int)).mean() < 1.6
 
 
 def test_only_a_jpeg_file_with_detail_to_spare_is_reduced(tmp_path, photo):
@@ -78,8 +81,7 @@ def test_only_a_jpeg_file_with_detail_to_spare_is_reduced(tmp_path, photo):
         Image.fromarray(photo).save(tmp_path / name)
     with Image.open(tmp_path / "a.jpg") as opened:
         for picture, factor in (tmp_path / "a.jpg", 0.3), (tmp_path / "a.png", 0.1), (opened, 0.1):
-            read, _ = images.read_reduced(picture, lambda *_, factor=factor: factor)
-            assert read.shape == photo.shape
+            assert read(picture).reduced(factor).shape == photo.shape
 
 
 def test_a_cut_off_jpeg_is_named_when_reduced_too(tmp_path, photo):
@@ -87,20 +89,20 @@ def test_a_cut_off_jpeg_is_named_when_reduced_too(tmp_path, photo):
     Image.fromarray(photo).save(path)
     path.write_bytes(path.read_bytes()[:3000])
     with pytest.raises(ImageError, match=r"cut\.jpg: cannot be read"):
-        images.read_reduced(path, lambda *_: 0.1)
+        read(path).reduced(0.1)
 
 
 @pytest.mark.parametrize("part", [np.s_[:], np.s_[:1, :1], np.s_[::-2, 3::5], np.s_[..., 0]])
 def test_a_png_is_written_exactly(photo, part):
-    encoded = images.encode_png(photo[part])
+    encoded = encode_png(photo[part])
     Image.open(io.BytesIO(encoded)).verify()  # the checksums
     assert np.array_equal(Image.open(io.BytesIO(encoded)), photo[part])
 
 
 def test_a_palette_mask_and_its_overlay_take_one_decoding(run, tmp_path, monkeypatch):
     Image.fromarray(STAR * np.uint8(3)).convert("P").save(tmp_path / "a.png")
-    opened, real_open = [], Image.open
-    monkeypatch.setattr(Image, "open", lambda *a, **k: opened.append(a) or real_open(*a, **k))
+    opened, decode = [], pictures._decode
+    monkeypatch.setattr(pictures, "_decode", lambda *a: opened.append(a) or decode(*a))
     assert run("skeletonize", tmp_path / "a.png", "-o", tmp_path / "out").status == 0
     assert len(opened) == 1
 
@@ -112,17 +114,21 @@ def test_exif_orientation(tmp_path, photo, name, orientation):
     stored.save(tmp_path / name, exif=exif(orientation), lossless=True)
     stored.info["exif"] = exif(orientation).tobytes()
     upright = np.asarray(ImageOps.exif_transpose(stored))
-    assert np.array_equal(images._upright(photo, orientation), upright)
-    assert images.shape_of(tmp_path / name) == upright.shape[:2]
+    assert np.array_equal(turned_upright(photo, orientation), upright)
+    assert read(tmp_path / name).shape == upright.shape[:2]
     with Image.open(tmp_path / name) as opened:
         for picture in tmp_path / name, opened:
-            assert np.abs(images.read_rgb(picture) - upright.astype(int)).mean() < 8
+            assert np.abs(read(picture).rgb - upright.astype(int)).mean() < 8
 
 
 def test_a_palette_gives_its_colours_and_transparency_gives_white(photo):
     palette = Image.fromarray(photo).quantize()
-    assert np.array_equal(images.read_rgb(palette), palette.convert("RGB"))
-    assert (images.read_rgb(np.dstack([photo, 0 * photo[..., 0]])) == 255).all()
+    assert np.array_equal(read(palette).rgb, palette.convert("RGB"))
+    opacity = np.zeros(photo.shape[:2], np.uint8)
+    opacity[:9] = 255
+    shown = read(np.dstack([photo, opacity])).rgb
+    assert np.array_equal(shown[:9], photo[:9])
+    assert (shown[9:] == 255).all()
 
 
 @pytest.mark.parametrize(
@@ -139,7 +145,7 @@ def test_a_palette_gives_its_colours_and_transparency_gives_white(photo):
 )
 def test_unclear_arrays_are_refused(array, cause):
     with pytest.raises(ImageError, match=cause):
-        images.read_rgb(array)
+        read(array)
 
 
 def test_bad_files_are_named_with_their_cause(tmp_path, photo):
@@ -156,7 +162,7 @@ def test_bad_files_are_named_with_their_cause(tmp_path, photo):
         causes[f"pages.{suffix}"] = "stack"
     for name, cause in causes.items():
         with pytest.raises(ImageError, match=f"{name}.*{cause}"):
-            images.read_rgb(tmp_path / name)
+            _ = read(tmp_path / name).rgb
 
 
 MASKS = {

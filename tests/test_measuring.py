@@ -4,8 +4,8 @@ from shapes import iou, ring, rod, star
 from skimage import data
 
 import midrib
-from midrib.masks import read_mask
-from midrib.skeleton import PixelSize
+from midrib.reading import Calibration
+from midrib.reading.masks import read_mask
 
 
 @pytest.mark.parametrize("width", [6, 11, 20, 41])
@@ -105,10 +105,10 @@ def test_units_scale_measurements_but_not_pruning():
 
 @pytest.mark.parametrize("text", ["0.2um", " .2 UM ", "0,2\N{MICRO SIGN}m", "2e-1 microns/px"])
 def test_pixel_sizes_as_people_type_them(text):
-    assert PixelSize.parse(text) == (0.2, "um")
+    assert Calibration.parse(text) == Calibration(0.2, 0.2, "um")
 
 
 @pytest.mark.parametrize("text", ["0.2", "mm", "-1mm", "0mm", "1,234mm", "2 furlongs", "nanmm"])
 def test_unclear_pixel_sizes_are_refused(text):
     with pytest.raises(midrib.MidribError, match="pixel size"):
-        PixelSize.parse(text)
+        Calibration.parse(text)

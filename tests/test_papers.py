@@ -9,7 +9,7 @@ from conftest import ROOT
 from midrib.nn import scale_losses
 from midrib.nn.hifi import Fusion, HiFiNetwork, Integration, Layout
 from midrib.nn.vgg16 import RECEPTIVE_FIELDS, Vgg16
-from midrib.recipe import load_recipe
+from midrib.recipes import load_recipe
 from midrib.training.optimiser import build_optimiser, rate_factor
 
 BINS = (1, 10, 26, 60, 150)

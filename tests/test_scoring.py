@@ -13,13 +13,13 @@ from shapes import masks
 from skimage.morphology import thin
 
 import midrib
+from midrib.base.parallel import Pool
 from midrib.datasets import Dataset, Label, open_dataset
+from midrib.datasets.tolerance import Tolerance
 from midrib.evaluation.evaluate import MapFolder, Settings, score_method
 from midrib.evaluation.matching import Protocol, count_matches, radius_errors
 from midrib.evaluation.published import read_curves
 from midrib.evaluation.scores import ImageScore, Score, score_map
-from midrib.parallel import Pool
-from midrib.tolerance import Tolerance
 
 LINE = Label((40, 60), np.array([(20, x) for x in range(10, 50)]), np.full(40, 4.0))
 

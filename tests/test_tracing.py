@@ -3,11 +3,12 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from shapes import masks, topology, traced
+from shapes import drawn, masks, topology, traced
 from skimage.morphology import thin
 
 import midrib
 from midrib.geometry import discs, pixels, pruning
+from midrib.geometry.spine import Spine
 
 
 def kinds(skeleton):
@@ -91,8 +92,11 @@ def test_pruning_rejoins_what_it_leaves():
 
 def test_a_spur_of_one_pixel_is_a_stub_and_a_longer_one_is_not():
     fork = "#####.##### .....#..... .....#....."
-    assert len(pruning.without_stubs(traced(fork).axis).trace.ends) == 1
-    longer = traced(f"{fork} .....#.....").axis
+    stub, longer = (
+        Spine.of(p := pixels.points_of(drawn(t)), np.ones(len(p)))
+        for t in (fork, f"{fork} .....#.....")
+    )
+    assert len(pruning.without_stubs(stub).trace.ends) == 1
     assert pruning.without_stubs(longer) is longer
 
 

@@ -14,7 +14,7 @@ from midrib.datasets import Label, open_dataset
 from midrib.datasets.labels import encode_label
 from midrib.inference import weights
 from midrib.nn.ridge import RidgeNetwork
-from midrib.recipe import load_recipe, names
+from midrib.recipes import load_recipe, names
 from midrib.training import feed, loop, trainer
 from midrib.training.finetune import fine_tuning_recipe
 from midrib.training.teacher import imitation_loss, unexplained
@@ -41,6 +41,7 @@ def no_export(monkeypatch):
         raise midrib.MidribError("trained")
 
     monkeypatch.setattr(trainer, "finish", stop)
+    monkeypatch.setattr(trainer, "graph_for", lambda _: b"no graph")
 
 
 def test_each_of_the_papers_recipes_trains_exports_and_detects(tmp_path, rods, photo):
@@ -145,10 +146,11 @@ def test_a_resumed_run_ends_as_an_uninterrupted_one(
 ):
     command = "train", rods, "--recipe", small_recipe(tmp_path), "--steps", 6, "--seed", 3, "-o"
     run(*command, tmp_path / "whole")
-    step = loop.Trainer._step
+    step, raised = loop.Trainer._step, []
 
     def interrupted(self, *arguments):
-        if self.state.step == 2:
+        if self.state.step == 2 and not raised:
+            raised.append(stop)
             signal.raise_signal(stop)
         return step(self, *arguments)
 
@@ -156,7 +158,7 @@ def test_a_resumed_run_ends_as_an_uninterrupted_one(
     assert run(*command, tmp_path / "cut").status == 130
     assert "exists already" in run(*command, tmp_path / "cut").err
     assert "seed" in run("train", rods, "-o", tmp_path / "cut", "--resume", "--seed", 4).err
-    assert "resumed at step 3" in run(*command, tmp_path / "cut", "--resume").err
+    assert "resumed at step 2" in run(*command, tmp_path / "cut", "--resume").err
     for file in "checkpoint.safetensors", "best.safetensors":
         whole, cut = (load_file(tmp_path / name / file) for name in ("whole", "cut"))
         assert all(np.array_equal(whole[name], cut[name]) for name in whole)
@@ -232,7 +234,7 @@ def test_a_dataset_without_skeletons_is_refused(run, tmp_path, rods):
     assert "no skeleton pixels" in run("train", folder, "-o", tmp_path / "r").err
 
 
-def test_a_run_of_version_1_resumes(run, tmp_path, rods, no_export):
+def test_a_run_of_version_1_resumes(run, tmp_path, rods):
     folder = shutil.copytree(Path(__file__).parent / "stored/run-1", tmp_path / "r")
     assert midrib.detect(np.zeros((20, 30)), folder).shape == (20, 30)
     err = run("train", rods, "-o", folder, "--resume", "--steps", 3).err

@@ -1,11 +1,12 @@
 """The skeletons of the objects in a photograph, with their thickness, as a graph."""
 
+import os
 from contextlib import nullcontext
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from midrib.errors import MidribError as MidribError
-from midrib.errors import needs_extra
+from midrib.base.errors import MidribError as MidribError
+from midrib.base.errors import needs_extra
 
 if TYPE_CHECKING:
     from midrib.evaluation.evaluate import evaluate as evaluate
@@ -14,19 +15,30 @@ if TYPE_CHECKING:
     from midrib.inference.detector import Detector as Detector
     from midrib.inference.detector import detect as detect
     from midrib.inference.detector import load as load
+    from midrib.pipeline.tracking import track as track
+    from midrib.reading import Frame as Frame
+    from midrib.reading import frames as frames
     from midrib.skeleton import Branch as Branch
     from midrib.skeleton import Node as Node
     from midrib.skeleton import Object as Object
     from midrib.skeleton import Skeleton as Skeleton
+    from midrib.skeleton import Strand as Strand
     from midrib.skeleton import skeletonize as skeletonize
     from midrib.training.trainer import train as train
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
+
+# Each library reads its switch once, as it starts, and workers inherit them.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+os.environ.setdefault("GRADIO_ANALYTICS_ENABLED", "False")
 
 # Imported on first use, so that the command starts at once and only training loads torch.
 _HOMES = {
     **dict.fromkeys(["detect", "load", "Detector"], "inference.detector"),
-    **dict.fromkeys(["skeletonize", "Skeleton", "Branch", "Node", "Object"], "skeleton"),
+    **dict.fromkeys(["skeletonize", "Skeleton", "Branch", "Node", "Object", "Strand"], "skeleton"),
+    **dict.fromkeys(["frames", "Frame"], "reading"),
+    "track": "pipeline.tracking",
     "export": "formats",
     "evaluate": "evaluation.evaluate",
     "Score": "evaluation.scores",

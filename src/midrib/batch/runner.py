@@ -1,138 +1,135 @@
 """Turning a tree of pictures into a tree of results."""
 
-import hashlib
 import os
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
-from functools import partial
+from collections.abc import Callable, Sequence
+from contextlib import closing, suppress
 from pathlib import Path
 
-from midrib import __version__, files
-from midrib.batch import ledger
-from midrib.batch.inputs import Job, find_jobs
-from midrib.batch.ledger import Record
-from midrib.batch.methods import Detect, Skeletonize
-from midrib.console import say
-from midrib.errors import FileError, MidribError, UsageError
-from midrib.formats import FORMATS, tables
-from midrib.formats.tables import OBJECT_COLUMNS, Row
-from midrib.images import KeptFile
-from midrib.parallel import Pool
-from midrib.skeleton import PixelSize
-from midrib.skeleton.skeleton import check_pruning
+from midrib.base import files
+from midrib.base.console import say
+from midrib.base.errors import FileError, MidribError, UsageError
+from midrib.base.owned import LEDGER, locked
+from midrib.base.parallel import Pool
+from midrib.batch import folder_tables
+from midrib.batch.folder_tables import FolderTables
+from midrib.batch.inputs import Job, find_inputs, origin_of, place_jobs
+from midrib.batch.ledger import clear_scratch, is_output
+from midrib.batch.work import Work
+from midrib.formats import FORMATS
+from midrib.pipeline import Pipeline, Reload
+from midrib.reading.folders import FILMS, PICTURES
 
-OBJECTS = "objects.csv"
-
-
-@dataclass(frozen=True)
-class Settings:
-    """All that changes a result."""
-
-    method: Detect | Skeletonize
-    prune: float = 0
-    significance: float = 0
-    pixel_size: PixelSize = field(default_factory=PixelSize)
-
-    def __post_init__(self) -> None:
-        check_pruning(self.prune, self.significance)
+Report = Callable[[str], None]
 
 
 def run_batch(
-    inputs: Sequence[Path],
+    given: Sequence[Path],
     output: Path,
-    settings: Settings,
+    pipeline: Pipeline,
     formats: Sequence[str],
     pool: Pool,
     overwrite: bool = False,
-    report: Callable[[str], None] = say,
+    report: Report = say,
 ) -> Counter[str]:
     """Returns how many inputs were `done`, `skipped` as finished before, and `failed`."""
     if unknown := set(formats) - FORMATS.keys():
         raise UsageError(f"there is no format '{min(unknown)}', only {', '.join(FORMATS)}")
-    jobs, problems = find_jobs(inputs, output)
-    tally = Counter(failed=len(problems))
-    for problem in problems:
-        report(f"error: {problem}")
-    if not jobs:
+    reloading, output = isinstance(pipeline.method, Reload), output.absolute()
+    inputs = find_inputs(given, {".json"} if reloading else PICTURES | FILMS, reloading)
+    tally = Counter(failed=len(inputs.problems))
+    for line in *(f"note: {n}" for n in inputs.notes), *(f"error: {p}" for p in inputs.problems):
+        report(line)
+    if not inputs.paths:
         return tally
-    _protect_inputs(jobs, formats)
-    if "csv" in formats and not overwrite:
-        _require_own_table(output / OBJECTS)
-    files.make_folder(output / ledger.FOLDER)
-
-    def object_rows() -> Iterator[list[Row]]:
-        work = partial(_process, settings=settings, formats=formats, overwrite=overwrite)
-        shared = [jobs[0].path, (output / ledger.FOLDER).absolute()]
-        for result in pool.map(work, jobs, "tracing", shared):
-            if isinstance(result, MidribError):
-                tally["failed"] += 1
-                report(f"error: {result}")
-            else:
-                tally[result[0]] += 1
-                yield result[1]
-
-    if "csv" in formats:
-        with files.replacing(output / OBJECTS) as scratch, scratch.open("wb") as table:
-            table.write(tables.encode_table([], OBJECT_COLUMNS))
-            table.writelines(tables.encode_rows(rows, OBJECT_COLUMNS) for rows in object_rows())
-    else:
-        for _ in object_rows():
-            pass
+    if reloading:
+        _require_apart(inputs.paths, output)
+    work = Work(pipeline, tuple(dict.fromkeys(formats)), overwrite)
+    with locked(output):
+        jobs = [
+            job
+            for job, record in place_jobs(inputs, output, overwrite)
+            if not work.is_finished(job, record)
+        ]
+        tally["skipped"] = len(inputs.paths) - len(jobs)
+        _protect_inputs(inputs.paths, jobs, formats)
+        tables, unsettled = FolderTables(output), output / LEDGER / "unsettled"
+        tabled = "csv" in formats or tables.exist()
+        if unsettled.exists():  # the run before was killed
+            clear_scratch(output)
+        elif not jobs and ("csv" not in formats or len(tables.exist()) == len(folder_tables.NAMES)):
+            return tally
+        if tabled and not overwrite:
+            tables.require_unchanged()
+        files.write(unsettled, "")
+        try:
+            _run(work, jobs, output, pool, tally, report)
+        finally:  # after Ctrl-C too, the tables tell of the files beside them
+            if tabled:
+                if not overwrite:  # again, for a run may take hours
+                    tables.require_unchanged()
+                tables.write()
+        unsettled.unlink()
     return tally
 
 
-def _process(
-    job: Job, settings: Settings, formats: Sequence[str], overwrite: bool
-) -> tuple[str, list[Row]]:
-    identity = __version__, settings, job.name, files.digest(job.path)
-    digest = hashlib.sha256(repr(identity).encode()).hexdigest()
+def _run(
+    work: Work, jobs: list[Job], output: Path, pool: Pool, tally: Counter[str], report: Report
+) -> None:
+    calibrations: dict[str, list[str]] = {}
+    shared = [*(job.path for job in jobs[:1]), output / LEDGER]
+    with closing(pool.map(work, jobs, "tracing", shared)) as results:
+        for result, job in zip(results, jobs, strict=True):
+            if isinstance(result, MidribError):
+                tally["failed"] += 1
+                report(f"error: {result}")
+                _note_failure(job, result, output)
+                continue
+            tally[result.status] += 1
+            for warning in result.warnings:
+                report(f"warning: {warning}")
+            if result.calibration:
+                calibrations.setdefault(result.calibration, []).append(job.name)
+    for calibration, (first, *others) in calibrations.items():
+        names = first + f" and {len(others)} more" * bool(others)
+        report(f"note: {names}: a pixel is {calibration}, as the file says")
+
+
+def _note_failure(job: Job, error: MidribError, output: Path) -> None:
+    """Whatever was measured before stays, and the tables say that it is outdated."""
+    problem = str(error).replace(f"{job.path}: ", "").replace(f"{output}{os.sep}", "")
     record = job.outputs.read_record()
-    missing = []
-    for name in dict.fromkeys(formats):
-        path = job.outputs.path(name)
-        exists = os.path.lexists(path)
-        if exists and name not in record.digests and not overwrite:
-            raise _foreign(path)
-        if overwrite or not exists or record.digests.get(name) != digest:
-            missing.append(name)
-    if not missing:
-        return "skipped", record.objects
-
-    picture = KeptFile(job.path) if "overlay" in missing else job.path
-    skeleton = settings.method(picture).prune(settings.prune, significance=settings.significance)
-    skeleton = replace(skeleton, source=job.name, pixel_size=settings.pixel_size)
-    rows = tables.object_rows(skeleton) if "csv" in missing else record.objects
-
-    def note(state: str) -> None:
-        digests = record.digests | dict.fromkeys(missing, state)
-        source = files.printable(job.path.name)
-        job.outputs.write_record(Record(source=source, digests=digests, objects=rows))
-
-    note("")  # claimed first, so that after a crash no result passes for finished, or for an input
-    for name in missing:
-        files.write(job.outputs.path(name), FORMATS[name].encode(skeleton, picture))
-    note(digest)
-    return "done", rows
+    update = {
+        "source": files.printable(job.path.name),
+        "name": job.name,
+        "problem": files.printable(problem),
+    }
+    if not record.files:
+        update["origin"] = origin_of(job.path)
+    with suppress(FileError):  # a full disk has been reported already
+        written = job.outputs.record_file.stat() if record.digests else None
+        job.outputs.write_record(record.model_copy(update=update))
+        if written:  # its time is what tells whether the files of release 0.2 have been changed
+            os.utime(job.outputs.record_file, ns=(written.st_atime_ns, written.st_mtime_ns))
 
 
-def _protect_inputs(jobs: list[Job], formats: Sequence[str]) -> None:
-    inputs = {str(job.path.resolve()) for job in jobs}
-    for job in jobs:
-        for path in map(job.outputs.path, formats):
-            if os.path.lexists(path) and str(path.resolve()) in inputs:
-                raise UsageError(
-                    f"{path}: is an input, and a result would replace it; use another -o"
-                )
+def _protect_inputs(paths: list[Path], jobs: list[Job], formats: Sequence[str]) -> None:
+    targets = (
+        job.outputs.stem.parent / job.outputs.name_of(each, 0, film)
+        for job in jobs
+        for each in formats
+        for film in (False, True)
+    )
+    existing = {path.resolve(): path for path in targets if os.path.lexists(path)}
+    for path in paths if existing else ():
+        if target := existing.get(path.resolve()):
+            raise UsageError(
+                f"{target}: is an input, and a result would replace it; use another -o"
+            )
 
 
-def _require_own_table(path: Path) -> None:
-    header = tables.encode_table([], OBJECT_COLUMNS[:5]).rstrip()
-    if path.is_file():
-        with path.open("rb") as table:
-            if table.read(len(header)) != header:
-                raise _foreign(path)
-
-
-def _foreign(path: Path) -> FileError:
-    return FileError(f"{path}: exists, and midrib did not write it; --overwrite replaces it")
+def _require_apart(paths: list[Path], output: Path) -> None:
+    """Else a picture would have two rows: its own, and that of its skeleton."""
+    for path in paths:
+        if path.is_relative_to(output) and is_output(path):
+            raise UsageError(f"{path}: is a result in {output} itself; measure it into another -o")

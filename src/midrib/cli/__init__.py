@@ -1,15 +1,17 @@
 """The `midrib` command. Each command imports what it needs, so that help comes at once."""
 
 import gc
+import io
+import sys
 import warnings
 from collections.abc import Sequence
 
 from cyclopts import App, CycloptsError, Parameter
 
 from midrib import __version__
+from midrib.base.console import say
+from midrib.base.errors import MidribError, UsageError
 from midrib.cli import datasets, evaluate, models, pictures, serve, train
-from midrib.console import say
-from midrib.errors import MidribError, UsageError
 
 app = App(
     "midrib",
@@ -26,16 +28,20 @@ _dataset.command(datasets.check)
 app.command(pictures.demo, sort_key=1)
 app.command(pictures.detect, sort_key=2)
 app.command(pictures.skeletonize, sort_key=3)
-app.command(evaluate.evaluate, sort_key=4)
-app.command(train.train, sort_key=5)
-app.command(models.models, sort_key=6)
-app.command(serve.serve, sort_key=7)
+app.command(pictures.measure, sort_key=4)
+app.command(evaluate.evaluate, sort_key=5)
+app.command(train.train, sort_key=6)
+app.command(models.models, sort_key=7)
+app.command(serve.serve, sort_key=8)
 app.command(_dataset)
 
 
 def program() -> int:
     """`main` in a process of its own, which need not search its modules for garbage."""
     gc.set_threshold(20_000)  # the default collects many times during the imports
+    for stream in sys.stdout, sys.stderr:  # a redirected console may not encode every name
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
     status = main()
     gc.freeze()  # and again at exit
     return status

@@ -6,9 +6,9 @@ from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
+from midrib.base.console import cell, say, table
+from midrib.base.errors import UsageError
 from midrib.cli.options import Workers
-from midrib.console import cell, say, table
-from midrib.errors import UsageError
 
 _WORKERS = Workers()
 
@@ -27,6 +27,7 @@ def evaluate(
     json: bool = False,
     report: Path | None = None,
     published: list[Path] | None = None,
+    overwrite: bool = False,
     workers: Workers = _WORKERS,
 ) -> None:
     """Score models, or any method's soft maps, against a dataset's labels.
@@ -43,6 +44,7 @@ def evaluate(
         json: Print JSON in place of a table.
         report: A folder for an HTML report, with its figures and tables.
         published: Curves to lay over the report's: files, or folders of them.
+        overwrite: Let the report replace files that midrib did not write, or that were changed.
     """
     from midrib.datasets import open_dataset
     from midrib.evaluation.evaluate import MapFolder, Method, Model, score_method, settings_for
@@ -59,8 +61,9 @@ def evaluate(
         method.sources(opened.split(split))
     if report:
         from midrib.evaluation.published import read_curves
-        from midrib.evaluation.report import write_report
+        from midrib.evaluation.report import own_report, write_report
 
+        own_report(report, overwrite)
         curves = read_curves(published or [])
     scores = [score_method(method, opened, split, settings, workers.pool()) for method in methods]
     summaries = [score.summary() for score in scores]
@@ -71,6 +74,12 @@ def evaluate(
         print(table([keys, *([cell(each[key]) for key in keys] for each in summaries)]))
     if report:
         page = write_report(
-            report, opened, split, settings, list(zip(methods, scores, strict=True)), curves
+            report,
+            opened,
+            split,
+            settings,
+            list(zip(methods, scores, strict=True)),
+            curves,
+            overwrite,
         )
         say(f"report: {page}")

@@ -1,11 +1,11 @@
 """`midrib models`."""
 
-from midrib.console import table
+from midrib.base.console import table
 
 
 def models() -> None:
     """List the bundled models and recipes."""
-    from midrib import recipe
+    from midrib import recipes
     from midrib.inference.card import bundled_names, locate, read_card
 
     rows = [["model", "size", "test F", "trained on"]]
@@ -16,5 +16,5 @@ def models() -> None:
         scores = [f"{each.f:.3f} {each.dataset}" for each in card.scores if each.split == "test"]
         data = [f"{each.name} ({each.images})" for each in card.training_data]
         rows.append([name, f"{megabytes:.1f} MB", ", ".join(scores), ", ".join(data)])
-    recipes = [[name, recipe.load_recipe(name).description] for name in recipe.names()]
-    print(table(rows), table([["recipe", "network"], *recipes]), sep="\n\n")
+    described = [[name, recipes.load_recipe(name).description] for name in recipes.names()]
+    print(table(rows), table([["recipe", "network"], *described]), sep="\n\n")

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from midrib.parallel import Pool
+from midrib.base.parallel import Pool
 
 Output = Annotated[Path, Parameter(name=["--output", "-o"])]
 Invert = Annotated[
@@ -15,6 +15,10 @@ Invert = Annotated[
         negative="--no-invert",
         help="Whether objects are dark on light. Unsaid, a mask with a light border is refused.",
     ),
+]
+Background = Annotated[
+    int | None,
+    Parameter(help="The value that is no object. Every other value is then a label."),
 ]
 MinSize = Annotated[
     float,

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from cyclopts import Parameter, validators
 
-from midrib.errors import needs_extra
+from midrib.base.errors import needs_extra
 
 
 def serve(

@@ -1,33 +1,37 @@
-"""From photographs with masks or COCO annotations to a dataset."""
+"""From photographs with masks, tracings or COCO annotations to a dataset."""
 
 import math
 import shutil
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
 import cv2
 import numpy as np
 
-from midrib import files, images
-from midrib.arrays import Array
-from midrib.console import say
+from midrib.base import files
+from midrib.base.arrays import Array, Mask, Shape
+from midrib.base.console import say
+from midrib.base.defaults import MIN_SIZE, TEST_SHARE
+from midrib.base.errors import DatasetError, FileError, MidribError, UsageError
+from midrib.base.parallel import Pool
 from midrib.datasets import splits
 from midrib.datasets.labels import Label, encode_label
 from midrib.datasets.layouts import MANIFEST, Entry, Manifest
 from midrib.datasets.pairing import pair_files
-from midrib.datasets.sources import MaskFile, Source
-from midrib.defaults import MIN_SIZE, TEST_SHARE
-from midrib.errors import DatasetError, FileError, MidribError, UsageError
-from midrib.geometry.regions import axis_of_regions
-from midrib.masks import Labels
-from midrib.parallel import Pool
-from midrib.tolerance import Tolerance
+from midrib.datasets.sources import MaskFile, Masks, Source
+from midrib.datasets.tolerance import Tolerance
+from midrib.datasets.tracings import Tracing
+from midrib.drawing import encode_png
+from midrib.geometry.regions import spine_of_regions
+from midrib.reading import read
+from midrib.reading.folders import is_picture
 
 _CROP_MARGIN = 0.05  # of the object's longer side
+_TRACED_RADIUS = 3  # pixels; about how well people trace
 _LEAST_CROP = 32  # pixels; a smaller object shows too little to learn from
 
 
@@ -38,9 +42,12 @@ class Options:
     split: Path | None = None
     suffix: str = ""
     invert: bool | None = None
+    background: int | None = None
     min_size: float = MIN_SIZE
     categories: Sequence[str] = ()
+    keep_crowds: bool = False
     crop: bool = False
+    tolerance: str | None = None
 
 
 @dataclass(frozen=True)
@@ -48,6 +55,7 @@ class _Built:
     entry: Entry
     radius: float | None  # the median; None where there is no skeleton
     diagonal: float
+    traced: bool  # with no radii
 
 
 def build_dataset(
@@ -61,10 +69,11 @@ def build_dataset(
     """Write a dataset. Returns it, and the number of files that failed and were left out."""
     if not files.is_vacant(output):
         raise UsageError(f"{output}: exists already; name a new folder")
+    tolerance = options.tolerance and Tolerance.parse(options.tolerance)
     sources = _sources(photographs, labels, options, report)
     relative = [source.photograph.relative_to(photographs) for source in sources]
     split_of = splits.assign(relative, options.test, options.seed, options.split)
-    names = [name.as_posix() for name in files.distinct_stems(relative)]
+    names = [files.printable(name.as_posix()) for name in files.distinct_stems(relative)]
     entries: dict[str, list[_Built]] = defaultdict(list)
     failed = 0
     work = partial(_build_one, output=output.absolute(), options=options)
@@ -83,7 +92,7 @@ def build_dataset(
             cause = "gives no skeleton pixels" if built else "has nothing that could be used"
             raise DatasetError(f"{labels}: {cause}, so no dataset was made")
         listed = {name: [each.entry for each in split] for name, split in sorted(entries.items())}
-        manifest = Manifest(tolerance=str(_tolerance(built)), splits=listed)
+        manifest = Manifest(tolerance=str(tolerance or _tolerance(built)), splits=listed)
         files.write(output / MANIFEST, manifest.model_dump_json(indent=1))
     return manifest, failed
 
@@ -101,13 +110,13 @@ def _whole_or_nothing(output: Path) -> Iterator[None]:
 
 def _sources(
     photographs: Path, labels: Path, options: Options, report: Callable[[str], None]
-) -> Sequence[Source]:
+) -> Sequence[Source | Tracing]:
     if not photographs.is_dir():
         raise DatasetError(f"{photographs}: no such folder")
     if labels.is_file():
         from midrib.datasets.coco import read_coco
 
-        return read_coco(labels, photographs, options.categories)
+        return read_coco(labels, photographs, options.categories, options.keep_crowds, report)
     if not labels.is_dir():
         raise DatasetError(f"{labels}: no such folder or file")
     if options.categories:
@@ -115,37 +124,66 @@ def _sources(
     pairing = pair_files(photographs, labels, options.suffix)
     for message in pairing.unpaired:
         report(f"left out: {message}")
-    return [MaskFile(photo, mask, options.invert) for photo, mask in pairing.pairs.items()]
+    if options.crop and not all(map(is_picture, pairing.pairs.values())):
+        raise UsageError("--crop needs masks; a tracing has no outline")
+    return [
+        MaskFile(photo, path, options.invert, options.background)
+        if is_picture(path)
+        else Tracing(photo, path)
+        for photo, path in pairing.pairs.items()
+    ]
 
 
-def _build_one(job: tuple[Source, str], output: Path, options: Options) -> list[_Built]:
+def _build_one(job: tuple[Source | Tracing, str], output: Path, options: Options) -> list[_Built]:
     source, name = job
-    image = images.read_rgb(source.photograph)
-    labels = source.labels((image.shape[0], image.shape[1]))
-    if options.crop:
-        parts = [
-            (f"{name}.{number}", ".png", images.encode_png(crop), crop_labels)
-            for number, (crop, crop_labels) in enumerate(_crops(image, labels), 1)
+    frame = read(source.photograph)
+    image = frame.rgb  # now, so that a damaged photograph is left out
+    if isinstance(source, Tracing):
+        label = source.label(frame)
+    elif options.crop:
+        layers, individual, void = source.masks(frame)
+        crops = (crop for layer in layers for crop in _crops(image, layer, void))
+        return [
+            _write(
+                output,
+                f"{name}.{number}",
+                ".png",
+                encode_png(crop),
+                _label(Masks([mask], individual, own), mask.shape, options),
+            )
+            for number, (crop, mask, own) in enumerate(crops, 1)
         ]
     else:
-        parts = [(name, source.photograph.suffix, source.photograph.read_bytes(), labels)]
-    built = []
-    for part, suffix, content, (values, void) in parts:
-        axis, _ = axis_of_regions(values, options.min_size)
-        entry = Entry(name=part, image=f"images/{part}{suffix}", label=f"labels/{part}.npz")
-        label = Label(values.shape, axis.points, axis.radii, void)
-        files.write(output / entry.image, content)
-        files.write(output / entry.label, encode_label(label))
-        radius = float(np.median(axis.radii)) if len(axis.radii) else None
-        built.append(_Built(entry, radius, math.hypot(*values.shape)))
-    return built
+        label = _label(source.masks(frame), frame.shape, options)
+    return [_write(output, name, source.photograph.suffix, source.photograph.read_bytes(), label)]
 
 
-def _crops(image: Array, labels: Labels) -> Iterator[tuple[Array, Labels]]:
+def _label(masks: Masks, shape: Shape, options: Options) -> Label:
+    spines = []
+    for layer in masks.layers:
+        spine, regions = spine_of_regions(layer, options.min_size)
+        # An individual may be in several pieces.
+        numbers = np.unique([each.label or 0 for each in regions], return_inverse=True)[1]
+        spines.append(replace(spine, regions=numbers[spine.regions]))
+    return Label.of(shape, spines, True, masks.individual, masks.void)
+
+
+def _write(output: Path, name: str, suffix: str, picture: bytes, label: Label) -> _Built:
+    entry = Entry(name=name, image=f"images/{name}{suffix}", label=f"labels/{name}.npz")
+    files.write(output / entry.image, picture)
+    files.write(output / entry.label, encode_label(label))
+    radius = None
+    if len(label.points):
+        radius = _TRACED_RADIUS if label.radii is None else float(np.median(label.radii))
+    return _Built(entry, radius, math.hypot(*label.shape), label.radii is None)
+
+
+def _crops(
+    image: Array, values: Array, void: Mask | None
+) -> Iterator[tuple[Array, Mask, Mask | None]]:
     """A crop around each object, in which only that object is labelled."""
     from scipy.ndimage import find_objects
 
-    values = labels.values
     if values.dtype == bool:
         numbers = cv2.connectedComponents(values.astype(np.uint8))[1]
     else:
@@ -156,8 +194,7 @@ def _crops(image: Array, labels: Labels) -> Iterator[tuple[Array, Labels]]:
         if longer >= _LEAST_CROP:
             margin = round(_CROP_MARGIN * longer)
             box = tuple(slice(max(side.start - margin, 0), side.stop + margin) for side in box)
-            void = None if labels.void is None else labels.void[box]
-            yield image[box], Labels(numbers[box] == number, void)
+            yield image[box], numbers[box] == number, None if void is None else void[box]
 
 
 def _tolerance(built: list[_Built]) -> Tolerance:
@@ -166,4 +203,5 @@ def _tolerance(built: list[_Built]) -> Tolerance:
     pixels = max(2, math.ceil(radius))
     usual = Tolerance()
     loose = usual.amount * np.median([each.diagonal for each in built]) > pixels
-    return Tolerance(pixels, in_pixels=True) if loose else usual
+    traced = any(each.traced for each in built)
+    return Tolerance(pixels, in_pixels=True) if loose or traced else usual

@@ -5,13 +5,14 @@ from dataclasses import dataclass, field
 import cv2
 import numpy as np
 
-from midrib import drawing, images
-from midrib.arrays import Array
-from midrib.console import table
+from midrib import drawing
+from midrib.base.arrays import Array, resize
+from midrib.base.console import table
+from midrib.base.errors import MidribError
+from midrib.base.parallel import Pool
 from midrib.datasets.dataset import Dataset, Pair
-from midrib.errors import MidribError
+from midrib.drawing import encode_png
 from midrib.geometry import discs
-from midrib.parallel import Pool
 
 _PERCENTILES = (0, 5, 25, 50, 75, 95, 100)
 _RADIUS_BINS = 40_000  # tenths of a pixel
@@ -99,7 +100,7 @@ def contact_sheet(pairs: list[Pair]) -> bytes:
         drawing.draw_text(small, pair.name[-36:], np.zeros(2))
         top, left = np.array(divmod(place, _SHEET_COLUMNS)) * _SHEET_CELL
         sheet[top : top + height, left : left + width] = small
-    return images.encode_png(sheet)
+    return encode_png(sheet)
 
 
 def _inspect(pair: Pair) -> tuple[int, Array | None, Array]:
@@ -118,7 +119,7 @@ def _duplicates(thumbnails: list[Array]) -> list[tuple[int, int]]:
 
     if len(thumbnails) < 2:
         return []
-    summaries = np.array([images.resize(each, (4, 4)).ravel() for each in thumbnails], float)
+    summaries = np.array([resize(each, (4, 4)).ravel() for each in thumbnails], float)
     nearest = KDTree(summaries).query(summaries, 8, distance_upper_bound=4 * _SAME_SHADES)[1]
     return [
         (one, other)

@@ -3,11 +3,11 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from midrib import images
-from midrib.arrays import Array, Shape
+from midrib.base.arrays import Array, Shape
+from midrib.base.errors import DatasetError
 from midrib.datasets.labels import Label, read_label
-from midrib.errors import DatasetError
-from midrib.tolerance import Tolerance
+from midrib.datasets.tolerance import Tolerance
+from midrib.reading import read
 
 
 @dataclass(frozen=True)
@@ -17,11 +17,11 @@ class Pair:
     label_path: Path
 
     def read(self) -> tuple[Array, Label]:
-        image = images.read_rgb(self.image_path)
+        image = read(self.image_path).rgb
         return image, self._label((image.shape[0], image.shape[1]))
 
     def read_label(self) -> Label:
-        return self._label(images.shape_of(self.image_path))
+        return self._label(read(self.image_path).shape)
 
     def _label(self, shape: Shape) -> Label:
         label = read_label(self.label_path)

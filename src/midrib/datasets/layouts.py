@@ -6,11 +6,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
-from midrib import images
+from midrib.base.errors import DatasetError
+from midrib.base.files import Document, PathLike, read_document, read_text
 from midrib.datasets.dataset import Dataset, Pair
-from midrib.errors import DatasetError
-from midrib.files import Document, PathLike, read_document, read_text
-from midrib.tolerance import Tolerance
+from midrib.datasets.tolerance import Tolerance
+from midrib.reading.folders import PICTURES, is_picture
 
 MANIFEST = "dataset.json"
 
@@ -66,7 +66,7 @@ def _matlab(folder: Path) -> Dataset | None:
             splits = {
                 split.name: [
                     Pair(path.stem, path, folder / labels / split.name / f"{path.stem}.mat")
-                    for path in sorted(filter(images.is_picture, split.iterdir()))
+                    for path in sorted(filter(is_picture, split.iterdir()))
                 ]
                 for split in sorted(filter(Path.is_dir, (folder / pictures).iterdir()))
             }
@@ -85,7 +85,7 @@ def _read_pairs(listing: Path, folder: Path) -> list[Pair]:
     pairs = []
     for number, line in enumerate(map(str.strip, lines), 1):
         # A header, a title or an empty row names no file.
-        if line.startswith("#") or not any(end in line.lower() for end in images.SUFFIXES):
+        if line.startswith("#") or not any(end in line.lower() for end in PICTURES):
             continue
         # The picture's extension ends its path, so a name may hold spaces.
         match = re.fullmatch(r'"?(.+?\.\w+)"?[\s,;]+"?(.+?\.\w+)"?[\s,;]*', line.replace("\\", "/"))

@@ -1,12 +1,14 @@
-"""Matching photographs with their masks, by name."""
+"""Matching photographs with their masks or tracings, by name."""
 
 import re
 from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
-from midrib import images
-from midrib.errors import DatasetError
+from midrib.base.errors import DatasetError
+from midrib.base.files import comparable
+from midrib.datasets.tracings import ENDINGS, is_tracing
+from midrib.reading.folders import is_picture, list_files, name_some
 
 Words = tuple[str, ...]
 
@@ -19,16 +21,22 @@ class Pairing:
 
 def pair_files(photographs: Path, masks: Path, suffix: str = "") -> Pairing:
     """`x.jpg` goes with `x.png`, `x_mask.png` or `mask-x.png`; else `img7.jpg` with `gt7.png`."""
-    mask_files = images.pictures_under(masks)
-    photo_files = images.pictures_under(photographs)
+    (pictures, others), (photo_files, unread) = list_files(masks), list_files(photographs)
+    tracings = [
+        path
+        for path in others
+        if path.is_file() and not path.name.startswith(".") and is_tracing(path)
+    ]
     if photographs.resolve() == masks.resolve():
-        mask_files = _masks_among(photo_files)
+        pictures = _masks_among(photo_files)
     # Either folder may lie inside the other.
     if photographs.resolve() in (masks.resolve(), *masks.resolve().parents):
-        photo_files = _without(photo_files, mask_files)
+        photo_files = _without(photo_files, pictures)
     else:
-        mask_files = _without(mask_files, photo_files)
-    mask_files = [path for path in mask_files if path.stem.lower().endswith(suffix.lower())]
+        pictures = _without(pictures, photo_files)
+    mask_files = [
+        path for path in pictures + tracings if comparable(path.stem).endswith(comparable(suffix))
+    ]
 
     claims: dict[Path, list[Path]] = defaultdict(list)
     by_words = _index(photo_files)
@@ -47,14 +55,16 @@ def pair_files(photographs: Path, masks: Path, suffix: str = "") -> Pairing:
             f"{masks}: no mask is named after a photograph in {photographs}, "
             "as x.png or x_mask.png is after x.jpg"
         )
-    used = set(pairs.values())
+    used = {*pairs.values(), *(mask for own in claims.values() for mask in own)}
     unpaired = [f"{path}: has no mask" for path in photo_files if path not in pairs]
     unpaired += [f"{path}: has no photograph" for path in mask_files if path not in used]
+    if unread := [path for path in unread if path not in used]:
+        unpaired.append(f"{photographs}: {name_some(unread, photographs)}, which are no pictures")
     return Pairing(pairs, unpaired)
 
 
 def _words(path: Path) -> Words:
-    return tuple(re.split(r"[\s_.-]+", path.stem.casefold()))
+    return tuple(re.split(r"[\s_.-]+", comparable(path.stem)))
 
 
 def _index(paths: list[Path]) -> dict[Words, list[Path]]:
@@ -92,6 +102,9 @@ def _without(paths: list[Path], others: list[Path]) -> list[Path]:
 
 
 def _only_mask(photo: Path, masks: list[Path]) -> Path:
+    """midrib's JSON comes before the pictures made from it, and a mask before other tracings."""
+    ranks = [ENDINGS.index(each.suffix.lower()) if not is_picture(each) else 0.5 for each in masks]
+    masks = [mask for mask, rank in zip(masks, ranks, strict=True) if rank == min(ranks)]
     if len(masks) > 1:
         raise DatasetError(
             f"{photo}: has several masks ({', '.join(mask.name for mask in masks)}). "

@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
-from midrib.errors import DatasetError
-from midrib.files import read_rows
+from midrib.base.errors import DatasetError
+from midrib.base.files import comparable, read_rows
 
 _NAMES = {
     **dict.fromkeys(["train", "training"], "train"),
@@ -17,7 +17,10 @@ _NAMES = {
 
 def shuffled(names: Sequence[str], seed: int) -> list[str]:
     """An order that depends on the names and the seed alone, in any release of any library."""
-    return sorted(names, key=lambda name: hashlib.sha256(f"{seed} {name}".encode()).digest())
+    return sorted(
+        names,
+        key=lambda name: hashlib.sha256(f"{seed} {name}".encode(errors="surrogatepass")).digest(),
+    )
 
 
 def assign(photos: Sequence[Path], test: float, seed: int, listing: Path | None) -> dict[Path, str]:
@@ -27,13 +30,20 @@ def assign(photos: Sequence[Path], test: float, seed: int, listing: Path | None)
         splits = {}
         for photo in photos:
             spellings = photo.as_posix(), photo.with_suffix("").as_posix(), photo.name, photo.stem
-            found = [given[key] for key in map(str.casefold, spellings) if given[key]]
+            found = [given[key] for key in map(comparable, spellings) if given[key]]
             if not found or len(found[0]) > 1:
                 amount = "more than one" if found else "no"
                 raise DatasetError(f"{listing}: gives {amount} split for {photo}")
             [splits[photo]] = found[0]
         return splits
-    if all(photo.parts[0].casefold() in _NAMES for photo in photos):
+    strays = [photo for photo in photos if photo.parts[0].casefold() not in _NAMES]
+    if 0 < len(strays) < len(photos):
+        more = f" and {len(strays) - 1} more" * (len(strays) > 1)
+        raise DatasetError(
+            f"{strays[0]}{more}: outside the folders train, val and test, where the other "
+            "photographs are. Move each into one of them, or give every split with --split"
+        )
+    if not strays:
         return {photo: _NAMES[photo.parts[0].casefold()] for photo in photos}
     held = set(shuffled([photo.as_posix() for photo in photos], seed)[: round(test * len(photos))])
     return {photo: "test" if photo.as_posix() in held else "train" for photo in photos}

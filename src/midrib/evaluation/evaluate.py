@@ -3,27 +3,28 @@
 import math
 import warnings
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, get_args
+from typing import get_args
 
 import numpy as np
 
-from midrib import images
-from midrib.arrays import Array, Shape
+from midrib.base.arrays import Array, Shape
+from midrib.base.errors import DatasetError, UsageError
+from midrib.base.files import PathLike, comparable, printable
+from midrib.base.parallel import Pool
 from midrib.datasets import Dataset, Pair, open_dataset
 from midrib.datasets.dataset import require_shape
-from midrib.errors import DatasetError, UsageError
+from midrib.datasets.tolerance import Tolerance
+from midrib.evaluation.individuals import score_individuals
 from midrib.evaluation.matching import Matching, Protocol, candidates, thinned
 from midrib.evaluation.scores import ImageScore, Score, score_answer, score_map
-from midrib.files import PathLike, printable
 from midrib.inference import card as cards
-from midrib.parallel import Pool
-from midrib.tolerance import Tolerance
-
-if TYPE_CHECKING:
-    from midrib.inference.detector import Detector
+from midrib.pipeline import Detect
+from midrib.reading import read
+from midrib.reading.folders import list_files
+from midrib.reading.shades import full_scale
 
 _MAP_ENDINGS = (".strength", "")  # what may stand between a picture's name and the extension
 
@@ -54,21 +55,24 @@ class Model:
 
     def skeleton(self, pair: Pair, source: Path, *_: object) -> tuple[Array, Array | None]:
         """Points and radii to show, as users get them."""
-        axis = self._detector(source)(pair.image_path, thorough=self.thorough).axis
-        return axis.points, axis.radii
+        return _method(source, self.thorough)(read(pair.image_path))._graph.discs
 
     def score(self, pair: Pair, source: Path, settings: Settings) -> ImageScore:
-        image, label = pair.read()
-        detector = self._detector(source)
-        maps = detector.maps(image, thorough=self.thorough)
-        axis = detector.decode(maps).axis
-        return score_answer(pair.name, maps, axis, label, settings.protocol(label.shape))
+        method, label = _method(source, self.thorough), pair.read_label()
+        # Labels and their tolerances are in pixels, whatever the file's calibration.
+        maps = method.maps(read(read(pair.image_path).rgb))
+        skeleton, protocol = method.decode(maps), settings.protocol(label.shape)
+        score = score_answer(pair.name, maps, *skeleton._graph.discs, label, protocol)
+        if label.individuals is None:
+            return score
+        lines = cards.read_card(source).recipe.sizing.line_width
+        return replace(
+            score, individuals=score_individuals(skeleton, label, lines and protocol.tolerance)
+        )
 
-    @staticmethod
-    def _detector(source: Path) -> "Detector":
-        from midrib.inference.detector import load  # scoring maps needs no ONNX Runtime
 
-        return load(source)
+def _method(folder: Path, thorough: bool) -> Detect:
+    return Detect(folder, "", "", thorough=thorough)
 
 
 @dataclass(frozen=True)
@@ -85,14 +89,16 @@ class MapFolder:
         if not self.folder.is_dir():
             raise DatasetError(f"{self.folder}: no such folder")
         by_name: dict[str, list[Path]] = defaultdict(list)
-        for path in images.pictures_under(self.folder):
+        for path in list_files(self.folder).found:
             relative = path.relative_to(self.folder).with_suffix("")
             for key in {relative.as_posix(), relative.name}:
-                by_name[key].append(path.absolute())
+                by_name[comparable(printable(key))].append(path.absolute())
         found, missing = [], []
         for pair in pairs:
             names = (
-                name + end for name in (pair.name, Path(pair.name).name) for end in _MAP_ENDINGS
+                comparable(name + end)
+                for name in (pair.name, Path(pair.name).name)
+                for end in _MAP_ENDINGS
             )
             paths = next((by_name[name] for name in names if name in by_name), [])
             if len(paths) > 1:
@@ -114,16 +120,22 @@ class MapFolder:
         return points[thinned(points, values[:, None] >= threshold)[:, 0]], None
 
     def _strength(self, pair: Pair, source: Path) -> Array:
-        values = images.split_alpha(images.read_values(source))[0]
-        require_shape(source, values.shape[:2], pair.image_path, images.shape_of(pair.image_path))
+        values = read(source).values
+        require_shape(source, values.shape[:2], pair.image_path, read(pair.image_path).shape)
         shades = values.mean(axis=2, dtype=np.float32).clip(0)
-        return np.asarray(shades / np.float32(images.full_scale(values)))
+        return np.asarray(shades / np.float32(full_scale(values)))
 
     def score(self, pair: Pair, source: Path, settings: Settings) -> ImageScore:
         label, strength = pair.read_label(), self._strength(pair, source)
         counts = score_map(strength, label, settings.protocol(label.shape))
         bright = float(np.mean(strength > strength.max() / 2)) > 0.5
-        return ImageScore(pair.name, math.prod(label.shape), counts, looks_inverted=bright)
+        return ImageScore(
+            pair.name,
+            math.prod(label.shape),
+            counts,
+            looks_inverted=bright,
+            blank=not strength.any(),
+        )
 
 
 Method = Model | MapFolder
@@ -174,6 +186,12 @@ def score_method(
     if np.mean([score.looks_inverted for score in scores]) > 0.5:
         message = f"{method.name}: most maps are mostly bright, so they look inverted"
         warnings.warn(f"{message}; a skeleton should be light on black", stacklevel=3)
+    if blank := [score.name for score in scores if score.blank]:
+        warnings.warn(
+            f"{method.name}: {len(blank)} of {len(scores)} maps are all black "
+            f"(the first is that of {blank[0]})",
+            stacklevel=3,
+        )
     return Score(method.name, scores, str(settings.tolerance), settings.matching)
 
 

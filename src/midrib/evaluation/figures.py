@@ -6,8 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 from matplotlib.figure import Figure
 
-from midrib import drawing, images
-from midrib.arrays import Array
+from midrib import drawing
+from midrib.base.arrays import Array, resize
+from midrib.drawing import encode_png
 from midrib.evaluation.scores import Score
 
 SCALE_COLOURS = {
@@ -53,7 +54,7 @@ def cell(image: Array, points: Array, radii: Array | None, caption: str) -> Arra
     factor = (_CELL - 4) / max(image.shape[:2])
     height, width = (max(1, round(side * factor)) for side in image.shape[:2])
     canvas = np.full((_CELL, _CELL, 3), 255, np.uint8)
-    canvas[:height, :width] = images.resize(image, (height, width)) * 0.7
+    canvas[:height, :width] = resize(image, (height, width)) * 0.7
     drawing.draw_points(canvas, ((points + 0.5) * factor).astype(int), by_scale(radii))
     drawing.draw_text(canvas, caption, np.zeros(2))
     return canvas
@@ -65,4 +66,4 @@ def sheet(columns: Sequence[Sequence[Array]], across: int = 5) -> bytes:
     across = min(across, len(stacks))
     stacks += [np.full_like(stacks[0], 255)] * (-len(stacks) % across)
     bands = [np.hstack(stacks[first : first + across]) for first in range(0, len(stacks), across)]
-    return images.encode_png(np.vstack(bands))
+    return encode_png(np.vstack(bands))

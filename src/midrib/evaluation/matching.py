@@ -8,7 +8,7 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import maximum_flow
 from scipy.spatial import KDTree
 
-from midrib.arrays import Array, Mask
+from midrib.base.arrays import Array, Mask
 from midrib.datasets import Label
 from midrib.geometry import pixels, ridges
 

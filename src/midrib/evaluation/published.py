@@ -5,9 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
-from midrib.arrays import Array
-from midrib.errors import DatasetError
-from midrib.files import printable, read_rows
+from midrib.base.arrays import Array
+from midrib.base.errors import DatasetError
+from midrib.base.files import printable, read_rows
 
 _COLUMNS = ("threshold", "recall", "precision")
 

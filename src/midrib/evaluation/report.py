@@ -1,21 +1,25 @@
 """One HTML page that compares methods, with its figures and tables as files beside it."""
 
 import base64
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
 from html import escape
 from pathlib import Path
 
 import numpy as np
 
-from midrib import files
-from midrib.arrays import Array
-from midrib.console import cell
+from midrib.base import files
+from midrib.base.arrays import Array
+from midrib.base.console import cell
+from midrib.base.owned import OwnFiles, locked
 from midrib.datasets import Dataset, Pair
 from midrib.evaluation import figures
 from midrib.evaluation.evaluate import Method, Settings
 from midrib.evaluation.scores import Score
 from midrib.formats.tables import Row, encode_table
 
+_OWN_NAME = re.compile(r"index.html|(summary|confusion|curves|images).csv|(curves|\d+-\w+).png")
+_WRITING_SECONDS = 600
 _SHOWN = 10
 _BY_SCALE = 4  # of the best pictures, split by scale class
 _STYLE = """
@@ -26,8 +30,8 @@ th, td { padding: .2em .7em; border-bottom: 1px solid #ccc; text-align: left }
 
 
 class _Page:
-    def __init__(self, folder: Path, title: str) -> None:
-        self.folder = folder
+    def __init__(self, title: str) -> None:
+        self.files: dict[str, bytes] = {}
         self.parts = [
             '<!doctype html><html lang="en"><meta charset="utf-8">',
             '<meta name="viewport" content="width=device-width, initial-scale=1">',
@@ -39,12 +43,12 @@ class _Page:
         self.parts.append(f"<{tag}>{escape(text)}</{tag}>")
 
     def figure(self, name: str, png: bytes) -> None:
-        files.write(self.folder / f"{name}.png", png)
+        self.files[f"{name}.png"] = png
         source = f"data:image/png;base64,{base64.b64encode(png).decode()}"
         self.parts.append(f'<p><img alt="{name}" src="{source}"></p>')
 
     def csv(self, name: str, rows: list[Row]) -> None:
-        files.write(self.folder / f"{name}.csv", encode_table(rows, list(rows[0])))
+        self.files[f"{name}.csv"] = encode_table(rows, list(rows[0]))
 
     def table(self, rows: list[Row]) -> None:
         head = "".join(f"<th>{escape(key.replace('_', ' '))}" for key in rows[0])
@@ -59,8 +63,9 @@ def write_report(
     settings: Settings,
     results: Sequence[tuple[Method, Score]],
     published: dict[str, Array],
+    overwrite: bool,
 ) -> Path:
-    page = _Page(folder, f"{files.printable(dataset.name)}, {split} split")
+    page = _Page(f"{files.printable(dataset.name)}, {split} split")
     scores = [score for _, score in results]
     page.text(
         "p", f"Pixels are matched within {settings.tolerance}, {_MATCHINGS[settings.matching]}"
@@ -81,8 +86,31 @@ def write_report(
     page.csv("images", [{"name": score.name} | row for score in scores for row in score.rows()])
     for number, (method, score) in enumerate(results, 1):
         _show_method(page, number, method, score, dataset.split(split), settings)
-    files.write(folder / "index.html", "\n".join(page.parts))
+    page.files["index.html"] = "\n".join(page.parts).encode()
+    with locked(folder):
+        own = own_report(folder, overwrite, page.files)
+        for name, content in page.files.items():
+            own.write(name, [content])
+        for name in own.known.keys() - page.files.keys():  # they show methods that are gone
+            (folder / name).unlink(missing_ok=True)
     return folder / "index.html"
+
+
+def own_report(folder: Path, overwrite: bool, names: Iterable[str] = ("index.html",)) -> OwnFiles:
+    """The files of an earlier report. Refuses to go over any that a person made or changed."""
+    own, index = OwnFiles(folder, "report"), folder / "index.html"
+    if not own.known and index.is_file() and _STYLE.encode() in index.read_bytes():
+        # Release 0.2 kept no notes. It wrote the page last, so a later file has been changed.
+        for path in (each for each in folder.iterdir() if _OWN_NAME.fullmatch(each.name)):
+            if (
+                path.stat().st_mtime
+                <= index.stat().st_mtime
+                <= path.stat().st_mtime + _WRITING_SECONDS
+            ):
+                own.adopt(path.name)
+    if not overwrite:
+        own.require({*names, *own.known})
+    return own
 
 
 def _show_method(

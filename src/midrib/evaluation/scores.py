@@ -7,11 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from midrib.arrays import Array
+from midrib.base.arrays import Array
 from midrib.datasets import Label
 from midrib.evaluation import matching
+from midrib.evaluation.individuals import Individuals
 from midrib.evaluation.matching import THRESHOLDS, Protocol
-from midrib.geometry.axis import Axis
+from midrib.geometry.spine import Spine
 from midrib.inference.maps import Maps
 
 
@@ -39,6 +40,8 @@ class ImageScore:
     counts: Array  # (thresholds, 4)
     traced: Traced | None = None
     looks_inverted: bool = False
+    blank: bool = False
+    individuals: Individuals | None = None
 
     @property
     def best(self) -> int:
@@ -54,17 +57,19 @@ def score_map(
     return matching.count_matches(points, present, label, protocol)
 
 
-def count_axis(axis: Axis, label: Label, protocol: Protocol) -> Array:
-    present = matching.scored(axis.points, label)[:, None]
-    return np.asarray(matching.count_matches(axis.points, present, label, protocol)[0])
+def count_pixels(points: Array, label: Label, protocol: Protocol) -> Array:
+    present = matching.scored(points, label)[:, None]
+    return np.asarray(matching.count_matches(points, present, label, protocol)[0])
 
 
-def score_answer(name: str, maps: Maps, axis: Axis, label: Label, protocol: Protocol) -> ImageScore:
+def score_answer(
+    name: str, maps: Maps, points: Array, radii: Array, label: Label, protocol: Protocol
+) -> ImageScore:
     """A model's soft map, and the skeleton decoded from it."""
-    truth = Axis.of(label.points, np.zeros(len(label.points)))
-    pieces, true_pieces = (len(set(each.trace.node_pieces)) for each in (axis, truth))
-    errors = matching.radius_errors(axis.points, axis.radii, label, protocol.tolerance)
-    traced = Traced(count_axis(axis, label, protocol), errors, pieces, true_pieces)
+    spines = (Spine.of(each, np.zeros(len(each))) for each in (points, label.points))
+    pieces, true_pieces = (len(set(each.trace.node_pieces)) for each in spines)
+    errors = matching.radius_errors(points, radii, label, protocol.tolerance)
+    traced = Traced(count_pixels(points, label, protocol), errors, pieces, true_pieces)
     counts = score_map(maps.strength_at(label.shape), label, protocol)
     return ImageScore(name, math.prod(label.shape), counts, traced)
 
@@ -144,6 +149,21 @@ class Score:
         true = sum(traced.true_pieces for traced in self._traced)
         return sum(traced.pieces for traced in self._traced) / true if true else None
 
+    @property
+    def individuals_f(self) -> float | None:
+        """Twice the pairs of a found and a true individual, over all of both. Models only."""
+        scored = [image.individuals for image in self.per_image if image.individuals]
+        total = sum(each.found + each.true for each in scored)
+        return 2 * sum(len(each.length_errors) for each in scored) / total if total else None
+
+    @property
+    def length_error(self) -> float | None:
+        """The median of |found / true - 1| over those pairs, from tip to tip."""
+        errors = np.concatenate(
+            [[], *(i.individuals.length_errors for i in self.per_image if i.individuals)]
+        )
+        return float(np.median(errors)) if len(errors) else None
+
     def rows(self) -> list[dict[str, Any]]:
         """For each image, its figures at the common threshold and at its own best."""
         rows = []
@@ -176,7 +196,9 @@ class Score:
 
     def summary(self) -> dict[str, Any]:
         keys = "name images f precision recall threshold ois ap"
-        keys += " skeleton_f radius_error pieces_ratio tolerance matching"
+        keys += (
+            " skeleton_f radius_error pieces_ratio tolerance matching individuals_f length_error"
+        )
         return {key: getattr(self, key) for key in keys.split()}
 
     def __repr__(self) -> str:

@@ -1,39 +1,52 @@
 """Every output format, behind one table."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from midrib import files, images
-from midrib.arrays import Array
-from midrib.errors import UsageError
-from midrib.files import PathLike
-from midrib.formats import geojson, graphml, svg, swc, tables
-from midrib.images import Picture
+import numpy as np
+
+from midrib.base import files
+from midrib.base.arrays import Array
+from midrib.base.errors import UsageError
+from midrib.base.files import PathLike
+from midrib.drawing import encode_png
+from midrib.formats import geojson, graphml, rsml, svg, swc, tables, tiff
+from midrib.reading import Picture
 from midrib.skeleton import Skeleton
+from midrib.skeleton.rendering import Colouring
 
 
 class Format(NamedTuple):
     suffix: str
-    encode: Callable[[Skeleton, Picture | None], bytes]  # the picture is there for the overlay
+    encode: Callable[[Skeleton, Picture | None], bytes]  # the picture is there for the overlays
 
 
 def _shades(values: Array) -> bytes:
-    return images.encode_png(images.to_bytes(values))
+    return encode_png(np.rint(values * np.float32(255)).astype(np.uint8))
 
 
+def _overlay(colour: Colouring, skeleton: Skeleton, picture: Picture | None) -> bytes:
+    return encode_png(skeleton.overlay(picture, colour=colour))
+
+
+OVERLAYS: dict[str, Colouring] = {"overlay": "width", "strand-overlay": "strand"}
 FORMATS = {
-    "overlay": Format(".overlay.png", lambda s, picture: images.encode_png(s.overlay(picture))),
+    **{
+        name: Format(f".{name}.png", partial(_overlay, colour)) for name, colour in OVERLAYS.items()
+    },
     "json": Format(".json", lambda s, _: s.to_json()),
-    "skeleton": Format(".skeleton.png", lambda s, _: _shades(s.pixels)),
+    "skeleton": Format(".skeleton.png", lambda s, _: encode_png(s.pixels * np.uint8(255))),
     "strength": Format(".strength.png", lambda s, _: _shades(s.strength)),
-    "radius": Format(".radius.tif", lambda s, _: images.encode_tiff(s.radius)),
-    "mask": Format(".mask.png", lambda s, _: _shades(s.to_mask())),
+    "radius": Format(".radius.tif", lambda s, _: tiff.encode(s)),
+    "mask": Format(".mask.png", lambda s, _: encode_png(s.to_mask() * np.uint8(255))),
     "csv": Format(".branches.csv", lambda s, _: tables.encode_branches(s)),
     "svg": Format(".svg", lambda s, _: svg.encode(s)),
     "graphml": Format(".graphml", lambda s, _: graphml.encode(s)),
     "geojson": Format(".geojson", lambda s, _: geojson.encode(s)),
     "swc": Format(".swc", lambda s, _: swc.encode(s)),
+    "rsml": Format(".rsml", lambda s, _: rsml.encode(s)),
 }
 
 

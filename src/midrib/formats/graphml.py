@@ -12,6 +12,7 @@ def encode(skeleton: Skeleton) -> bytes:
     graph.graph["source"] = skeleton.source or ""
     for *_, data in graph.edges(data=True):
         data["points"] = " ".join(f"{x},{y}" for y, x in data["points"].tolist())
+        data["line"] = " ".join(f"{x:.2f},{y:.2f}" for y, x in data["line"].tolist())
         data["radii"] = " ".join(f"{radius:.2f}" for radius in data["radii"].tolist())
         for name in [name for name, value in data.items() if value is None]:
             del data[name]

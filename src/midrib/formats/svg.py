@@ -14,7 +14,7 @@ def encode(skeleton: Skeleton) -> bytes:
     root = Element("svg", size, xmlns="http://www.w3.org/2000/svg")
     units, stroke = skeleton.units, max(1.5, max(height, width) / 400)
     SubElement(root, "title").text = skeleton.source or "skeleton"
-    SubElement(root, "desc").text = f"One pixel is {skeleton.pixel_size.size:g} {units}."
+    SubElement(root, "desc").text = f"One pixel is {skeleton.calibration}."
     widths = np.array([branch.mean_width for branch in skeleton.branches] or [0])
     colours = drawing.width_colours(widths, widths.min(), widths.max())
     style = {"fill": "none", "stroke-width": f"{stroke:g}", "stroke-linecap": "round"}
@@ -23,8 +23,8 @@ def encode(skeleton: Skeleton) -> bytes:
         SubElement(group, "title").text = f"label {each.label}"
         for branch in each.branches:
             # In SVG a pixel's centre lies half a unit inside its corner.
-            points = " ".join(f"{x}.5,{y}.5" for y, x in branch.points.tolist())
-            colour = f"#{colours[branch.number - 1].tobytes().hex()}"
+            points = " ".join(f"{x:.2f},{y:.2f}" for y, x in (branch.line + 0.5).tolist())
+            colour = f"#{colours[branch._index].tobytes().hex()}"
             line = SubElement(
                 group, "polyline", id=f"branch-{branch.number}", stroke=colour, points=points
             )

@@ -1,4 +1,4 @@
-"""Rows for branches and for objects, and CSV."""
+"""Tables as CSV."""
 
 import codecs
 import csv
@@ -6,51 +6,41 @@ import io
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from midrib.skeleton import Object, Skeleton
+from midrib.skeleton import Skeleton
 from midrib.skeleton.document import rounded
-from midrib.skeleton.parts import CURVE_MEASUREMENTS, OBJECT_MEASUREMENTS
+from midrib.skeleton.measuring import Columns
 
 Row = dict[str, Any]
-_IDENTITY = ("file", "object", "label", "touches_border", "units")
-BRANCH_COLUMNS = (*_IDENTITY, "branch", "start_node", "end_node", *CURVE_MEASUREMENTS)
-OBJECT_COLUMNS = (*_IDENTITY, *OBJECT_MEASUREMENTS)
 
 
-def branch_rows(skeleton: Skeleton) -> list[Row]:
-    return [
-        _identity(skeleton, each)
-        | {"branch": branch.number, "start_node": branch.start, "end_node": branch.end}
-        | branch.measurements()
-        for each in skeleton.objects
-        for branch in each.branches
-    ]
-
-
-def object_rows(skeleton: Skeleton) -> list[Row]:
-    return [_identity(skeleton, each) | each.measurements() for each in skeleton.objects]
+def rows_of(columns: Columns) -> list[Row]:
+    rows = zip(*map(rounded, columns.values()), strict=True)
+    return [dict(zip(columns, row, strict=True)) for row in rows]
 
 
 def encode_branches(skeleton: Skeleton) -> bytes:
-    return encode_table(branch_rows(skeleton), BRANCH_COLUMNS)
+    columns = skeleton.table("branches")
+    return encode_header(columns) + encode_columns(columns).encode()
+
+
+def encode_columns(columns: Columns) -> str:
+    return encode_rows(zip(*columns.values(), strict=True))
 
 
 def encode_table(rows: Iterable[Row], columns: Sequence[str]) -> bytes:
+    cells = ([row[column] for column in columns] for row in rows)
+    return encode_header(columns) + encode_rows(cells).encode()
+
+
+def encode_header(columns: Iterable[str]) -> bytes:
     """With a byte order mark, without which Excel garbles names that are not ASCII."""
-    header = dict(zip(columns, columns, strict=True))
-    return codecs.BOM_UTF8 + encode_rows([header, *rows], columns)
+    return codecs.BOM_UTF8 + encode_rows([columns]).encode()
 
 
-def encode_rows(rows: Iterable[Row], columns: Sequence[str]) -> bytes:
+def encode_rows(rows: Iterable[Iterable[Any]]) -> str:
     text = io.StringIO()
-    csv.writer(text).writerows(
-        [_inert(row[column]) for column in columns] for row in map(rounded, rows)
-    )
-    return text.getvalue().encode()
-
-
-def _identity(skeleton: Skeleton, each: Object) -> Row:
-    values = skeleton.source or "", each.number, each.label, each.touches_border, skeleton.units
-    return dict(zip(_IDENTITY, values, strict=True))
+    csv.writer(text).writerows(map(_inert, rounded(row)) for row in rows)
+    return text.getvalue()
 
 
 def _inert(value: object) -> object:

@@ -7,7 +7,7 @@ neighbours, so all pixels are tested at once, and only those beside a kept pixel
 import cv2
 import numpy as np
 
-from midrib.arrays import Array, Mask
+from midrib.base.arrays import Array, Mask
 from midrib.geometry import pixels
 
 _DELETABLE = pixels.SIMPLE.astype(np.uint8)

@@ -8,7 +8,7 @@ from itertools import cycle
 
 import numpy as np
 
-from midrib.arrays import Array, Mask
+from midrib.base.arrays import Array, Mask
 
 # Anticlockwise from east. Bit k of a neighbourhood code is the pixel at STEPS[k].
 STEPS = np.array([(0, 1), (-1, 1), (-1, 0), (-1, -1), (0, -1), (1, -1), (1, 0), (1, 1)])

@@ -4,82 +4,83 @@ from collections.abc import Callable
 
 import numpy as np
 
-from midrib.arrays import Array, Mask
+from midrib.base.arrays import Array, Mask
 from midrib.geometry import pixels
-from midrib.geometry.axis import Axis
+from midrib.geometry.spine import Spine
 from midrib.geometry.tracing import join
 
-# Where the radius grows faster than this along the axis, the discs only fill a round cap.
-_CAP_SLOPE = 0.8
+# Where the radius grows faster than this along the axis, the discs only fill a cap or a corner.
+# Out of a square corner it grows by 0.71.
+_CAP_SLOPE = 0.6
 # That finds a cap's centre to a few pixels. Within those, it is where the radius stops growing.
-_CAP_SEARCH, _RADIUS_NOISE = 4, 0.85
+_CAP_SEARCH, _RADIUS_NOISE = 4, 0.8
 # A path in eight directions may stray 22.5 degrees from the true one, and seem longer for it.
 _STRAIGHT = 0.92
 
 
-def prune(axis: Axis, worth: Callable[[Axis], Array], least: float) -> Axis:
+def prune(spine: Spine, worth: Callable[[Spine], Array], least: float) -> Spine:
     """Remove the spurs worth less than `least`, until there is none.
 
     A junction keeps two branches, which become one. So no object or loop is lost, and a limb
     that ends in a small fork keeps its full length.
     """
     while True:
-        trace = axis.trace
+        trace = spine.trace
         roots = trace.ends[:, 1]
         [spurs] = (trace.free[:, 0] & (trace.degrees[roots] > 2)).nonzero()
         if not len(spurs):
-            return axis
-        worths = worth(axis)
-        spurs = spurs[worths[spurs] < least]
+            return spine
+        worths = worth(spine)
+        spurs = spare_spurs(spurs[worths[spurs] < least], worths, roots, trace.degrees)
         if not len(spurs):
-            return axis
-        spurs = spurs[np.lexsort((worths[spurs], roots[spurs]))]
-        rank = np.arange(len(spurs)) - np.searchsorted(roots[spurs], roots[spurs])
+            return spine
         doomed = np.zeros(len(roots), bool)
-        doomed[spurs[rank < trace.degrees[roots[spurs]] - 2]] = True
-        axis = _without(axis, doomed[trace.branch_of])
+        doomed[spurs] = True
+        spine = _without(spine, doomed[trace.branch_of])
 
 
-def without_stubs(axis: Axis) -> Axis:
+def spare_spurs(spurs: Array, worths: Array, roots: Array, degrees: Array) -> Array:
+    """Those of them that can go, the slightest first, and leave each junction two branches."""
+    spurs = spurs[np.lexsort((worths[spurs], roots[spurs]))]
+    rank = np.arange(len(spurs)) - np.searchsorted(roots[spurs], roots[spurs])
+    return np.asarray(spurs[rank < degrees[roots[spurs]] - 2])
+
+
+def without_stubs(spine: Spine) -> Spine:
     """Remove the spurs of one pixel. Most axes have none, which shows without tracing them."""
-    degrees = pixels.DEGREE.take(axis.codes)
-    beside_ends = axis.table.compress(degrees == 1, axis=1).min(axis=0)
-    return prune(axis, span, 2) if (degrees[beside_ends] > 2).any() else axis
+    degrees = pixels.DEGREE.take(spine.codes)
+    beside_ends = spine.table.compress(degrees == 1, axis=1).min(axis=0)
+    return prune(spine, span, 2) if (degrees[beside_ends] > 2).any() else spine
 
 
-def span(axis: Axis) -> Array:
+def span(spine: Spine) -> Array:
     """Each branch's length to within a few percent if it is short, without smoothing it."""
-    trace = axis.trace
-    starts, stops = _as_complex(axis.points)[trace.centres[trace.ends.T]]
+    trace = spine.trace
+    starts, stops = _as_complex(spine.points)[trace.centres[trace.ends.T]]
     return np.asarray(np.maximum(np.abs(stops - starts), trace.sizes - 1))
 
 
-def reach(axis: Axis) -> Array:
-    """How far each spur's discs stick out of the disc at its junction, in pixels."""
-    return np.maximum.reduceat(_reaches(axis), axis.trace.bounds[:-1])
+def reach(spine: Spine) -> Array:
+    """How far each spur's discs stick out of the disc at its junction; not at all, for a corner."""
+    trace, radii = spine.trace, spine.radii[spine.trace.path]
+    firsts, lasts = trace.bounds[:-1], trace.bounds[1:] - 1
+    reaches = beyond(spine.points.take(trace.path, axis=0), radii, lasts[trace.branch_of])
+    corners = radii[lasts] - radii[firsts] >= _CAP_SLOPE * span(spine)
+    return np.asarray(np.maximum.reduceat(reaches, firsts) * ~corners)
 
 
-def significance(axis: Axis) -> Array:
-    """The share of its object's area that each spur adds to the disc at its junction."""
-    trace = axis.trace
-    widths = 2 * axis.radii[trace.path]
-    gained = -np.diff(_reaches(axis).clip(0), prepend=0)
-    gained[trace.bounds[:-1]] = 0
-    added = np.add.reduceat(widths * gained, trace.bounds[:-1])
-    pieces = trace.node_pieces[trace.ends[:, 0]]
-    # An object is about a ribbon along its branches, and at least its largest disc.
-    ribbons = np.bincount(pieces[trace.branch_of], widths * axis.steps)
-    discs = np.zeros(len(ribbons))
-    np.maximum.at(discs, pieces[trace.branch_of], np.pi * widths**2 / 4)
-    return np.asarray(added / np.maximum(ribbons, discs)[pieces])
+def beyond(points: Array, radii: Array, roots: Array) -> Array:
+    """How far each disc sticks out of another, given by its index."""
+    places = _as_complex(points)
+    return np.asarray(_STRAIGHT * np.abs(places - places[roots]) + radii - radii[roots])
 
 
-def trim_caps(axis: Axis) -> Axis:
+def trim_caps(spine: Spine) -> Spine:
     """Draw each free end back to the centre of the last disc that adds to the shape."""
-    trace = axis.trace
+    trace = spine.trace
     if not len(trace.ends):
-        return axis
-    points, radii = _as_complex(axis.points)[trace.path], axis.radii[trace.path]
+        return spine
+    points, radii = _as_complex(spine.points)[trace.path], spine.radii[trace.path]
     branch, place, starts = trace.branch_of, np.arange(len(trace.path)), trace.bounds[:-1]
 
     def from_ends(ends: Array) -> Array:
@@ -99,48 +100,40 @@ def trim_caps(axis: Axis) -> Axis:
     met = (last - first < np.minimum(3, radii[first] / 2)) & trace.free.all(axis=1)
     last = np.where(met, first, last)
     cut = (place < first[branch]) | (place > last[branch])
-    return _without(axis, cut) if cut.any() else axis
+    return _without(spine, cut) if cut.any() else spine
 
 
-def cut_weak_loops(axis: Axis, strength: Array, least: float) -> Axis:
+def cut_weak_loops(spine: Spine, strength: Array, least: float) -> Spine:
     """Remove the branches that hold nothing together, and are weak on average in a soft map."""
-    trace = axis.trace
+    trace = spine.trace
     means = (
-        np.add.reduceat(pixels.values_at(strength, axis.points)[trace.path], trace.bounds[:-1])
+        np.add.reduceat(pixels.values_at(strength, spine.points)[trace.path], trace.bounds[:-1])
         / trace.sizes
     )
     doomed = means < least
     if not doomed.any():
-        return axis
+        return spine
     strongest_first = np.argsort(-means, kind="stable")
     doomed[strongest_first] &= np.array(
         join(len(trace.clumps), trace.ends[strongest_first])[1], bool
     )
-    return _without(axis, doomed[trace.branch_of]) if doomed.any() else axis
+    return _without(spine, doomed[trace.branch_of]) if doomed.any() else spine
 
 
-def trim_weak_ends(axis: Axis, strength: Array, least: float) -> Axis:
+def trim_weak_ends(spine: Spine, strength: Array, least: float) -> Spine:
     """Draw every free end back until it stands on a strong pixel of a soft map."""
     while True:
-        strong = pixels.values_at(strength, axis.points) >= least
-        if strong[pixels.DEGREE.take(axis.codes) == 1].all():
-            return axis
-        trace = axis.trace
+        strong = pixels.values_at(strength, spine.points) >= least
+        if strong[pixels.DEGREE.take(spine.codes) == 1].all():
+            return spine
+        trace = spine.trace
         strong = strong[trace.path]
         seen = np.concatenate([[0], strong.cumsum()])
         free = trace.free.take(trace.branch_of, axis=0)
         none_before = seen[1:] == seen[trace.bounds[:-1]][trace.branch_of]
         none_after = seen[:-1] == seen[trace.bounds[1:]][trace.branch_of]
         cut = (free[:, 0] & none_before) | (free[:, 1] & none_after)
-        axis = _without(axis, cut)
-
-
-def _reaches(axis: Axis) -> Array:
-    trace = axis.trace
-    root = trace.centres[trace.ends[:, 1]][trace.branch_of]
-    points = _as_complex(axis.points)
-    away = np.abs(points[trace.path] - points[root])
-    return np.asarray(_STRAIGHT * away + axis.radii[trace.path] - axis.radii[root])
+        spine = _without(spine, cut)
 
 
 def _as_complex(points: Array) -> Array:
@@ -148,8 +141,8 @@ def _as_complex(points: Array) -> Array:
     return np.ascontiguousarray(points, np.float32).view(np.complex64)[:, 0]
 
 
-def _without(axis: Axis, cut: Mask) -> Axis:
+def _without(spine: Spine, cut: Mask) -> Spine:
     """Remove entries of the traced path. Junction pixels go only if thinning spares them."""
-    keep = np.ones(len(axis.points), bool)
-    keep[axis.trace.path[cut]] = False
-    return axis.only(keep | (pixels.DEGREE.take(axis.codes) > 2)).thinned()
+    keep = np.ones(len(spine.points), bool)
+    keep[spine.trace.path[cut]] = False
+    return spine.only(keep | (pixels.DEGREE.take(spine.codes) > 2)).thinned()

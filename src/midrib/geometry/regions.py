@@ -8,27 +8,27 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from midrib.arrays import Array, Mask
+from midrib.base.arrays import Array, Mask
 from midrib.geometry import pixels
-from midrib.geometry.axis import Axis
 from midrib.geometry.medial import medial_axis
+from midrib.geometry.spine import Spine
 
 
 class Region(NamedTuple):
     """What the mask itself says of one connected object."""
 
     label: int | None  # None in a binary mask
-    area: int
+    area: float | None  # in pixels; None where there is no mask
     touches_border: bool
 
 
-def axis_of_regions(labels: Array, min_size: float) -> tuple[Axis, list[Region]]:
+def spine_of_regions(labels: Array, min_size: float) -> tuple[Spine, list[Region]]:
     """The axis of a bool mask, or of an integer image whose background is 0.
 
     Specks that fit in a square of side `min_size` go, as do holes of less area and spurs that
     reach less far. Regions come in the order of their labels, and then from the top.
     """
-    axes, firsts = [], []
+    spines, firsts = [], []
     regions: list[Region] = []
     for layer in _layers(labels):
         left, top, across, down = cv2.boundingRect(layer.view(np.uint8))
@@ -50,16 +50,16 @@ def axis_of_regions(labels: Array, min_size: float) -> tuple[Axis, list[Region]]
             else pixels.values_at(labels, first).tolist()
         )
 
-        axis = medial_axis(mask, min_size)
-        piece = pixels.values_at(pieces, axis.points) - 1
+        spine = medial_axis(mask, min_size)
+        piece = pixels.values_at(pieces, spine.points) - 1
         owners = len(regions) - 1 + large.cumsum()[piece]
-        axis = replace(axis, points=axis.points + corner, regions=owners)
-        axes.append(axis if large.all() else axis.only(large[piece]))
+        spine = replace(spine, points=spine.points + corner, regions=owners)
+        spines.append(spine if large.all() else spine.only(large[piece]))
         regions += map(Region, names, areas[large].tolist(), at_edge.tolist())
         firsts += first.tolist()
     order = sorted(range(len(regions)), key=lambda k: (regions[k].label or 0, firsts[k]))
-    axis = axes[0] if len(axes) == 1 else Axis.joined(axes)
-    return replace(axis, regions=np.argsort(order)[axis.regions]), [regions[k] for k in order]
+    spine = spines[0] if len(spines) == 1 else Spine.joined(spines)
+    return replace(spine, regions=np.argsort(order)[spine.regions]), [regions[k] for k in order]
 
 
 def _survey(mask: Mask, pieces: Array) -> tuple[Array, Array, Array, Array]:

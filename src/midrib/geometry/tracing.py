@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from midrib.arrays import Array
+from midrib.base.arrays import Array
 
 
 @dataclass(frozen=True)

@@ -3,10 +3,10 @@
 from pathlib import Path
 from typing import Literal
 
-from midrib import files
-from midrib.errors import ModelError
-from midrib.files import Document, PathLike
-from midrib.recipe import Recipe
+from midrib.base import files
+from midrib.base.errors import ModelError
+from midrib.base.files import Document, PathLike
+from midrib.recipes import Recipe
 
 BUNDLED = Path(__file__).parent.parent / "models"
 CARD, WEIGHTS = "model.json", "weights.npz"

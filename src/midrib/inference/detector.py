@@ -1,23 +1,31 @@
 """From a photograph to its skeleton."""
 
+import math
 import threading
+import warnings
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
-from midrib import files, images
-from midrib.errors import MidribError, ModelError, UsageError
-from midrib.files import PathLike
-from midrib.images import Picture
+import numpy as np
+
+from midrib.base import files
+from midrib.base.errors import MidribError, ModelError, UsageError
+from midrib.base.files import PathLike
+from midrib.graph.crossings import merge_crossings
+from midrib.graph.graph import Graph
 from midrib.inference import card as cards
 from midrib.inference import weights
 from midrib.inference.card import Card
 from midrib.inference.decoding import decode
-from midrib.inference.maps import Forward, Maps, predict, predict_thoroughly
-from midrib.inference.runtime import Runtime, gpu_providers
-from midrib.recipe import LEAST_TILE, MOST_TILE
-from midrib.skeleton import PixelSize, Skeleton
-from midrib.skeleton.skeleton import source_name
+from midrib.inference.maps import Maps, predict, predict_thoroughly
+from midrib.inference.scaling import LARGEST_SCALE
+from midrib.inference.tiling import Forward
+from midrib.reading import MAX_PIXELS, Picture, Planes, read
+from midrib.recipes import LEAST_TILE, MOST_TILE
+from midrib.skeleton import Skeleton
+from midrib.skeleton.provenance import Provenance
 
 _loading = threading.Lock()
 
@@ -26,9 +34,13 @@ _loading = threading.Lock()
 class Detector:
     """A loaded model. Call it with a picture; several threads may do so at once."""
 
-    name: str
+    folder: Path
     card: Card
     forward: Forward
+
+    @property
+    def name(self) -> str:
+        return files.printable(self.folder.resolve().name)
 
     def __call__(
         self,
@@ -37,53 +49,108 @@ class Detector:
         threshold: float | None = None,
         thorough: bool = False,
         tile: int | None = None,
+        width: float | None = None,
         pixel_size: str | None = None,
+        channel: int | None = None,
+        project: str | None = None,
     ) -> Skeleton:
         """The skeleton of the objects in a picture.
 
         Args:
-            image: a path, a PIL image, or an RGB or grey array.
+            image: a path, a PIL image, an RGB or grey array, or one of `midrib.frames`.
             threshold: between 0 and 1; lower finds more. By default, the model's own.
             thorough: average over three sizes and their mirror images; six times the work.
-            tile: the side of the squares in which a model of fixed scale runs.
-            pixel_size: such as `"0.2mm"`, for lengths and widths in that unit.
+            tile: the side of the squares in which a model of thin structures runs.
+            width: about how many pixels wide the lines are, if `lines` picks a wrong scale.
+            pixel_size: such as `"0.2mm"`. By default, the file's own calibration.
+            channel: which one to read, from 1.
+            project: `"max"`, `"min"` or `"mean"`, to flatten a stack.
         """
-        size = PixelSize.parse(pixel_size)
-        skeleton = self.decode(self.maps(image, thorough=thorough, tile=tile), threshold)
-        return replace(skeleton, source=source_name(image), pixel_size=size)
+        check_options(threshold, tile, width)
+        warn_of_idle_options(self.name, self.card, tile, width)
+        frame = read(image, Planes(channel, None, project)).calibrated(pixel_size)
+        skeleton = self.decode(
+            self.maps(frame, thorough=thorough, tile=tile, width=width), threshold
+        )
+        if not skeleton._graph.regions:
+            warnings.warn(f"{frame.name}: {advice_if_empty(self.card)}", stacklevel=2)
+        return skeleton
 
-    def maps(self, image: Picture, *, thorough: bool = False, tile: int | None = None) -> Maps:
+    def maps(
+        self,
+        image: Picture,
+        *,
+        thorough: bool = False,
+        tile: int | None = None,
+        width: float | None = None,
+    ) -> Maps:
         """The slow half of a call: the network's answer."""
-        check_options(tile=tile)
-        sizing = self.card.recipe.sizing
+        check_options(tile=tile, width=width)
+        frame, sizing = read(image), self.card.recipe.sizing
         if tile and not sizing.min_pixels:  # else it is small already, and must be seen whole
             sizing = sizing.model_copy(update={"tile": tile})
-        run = predict_thoroughly if thorough else predict
-        reduced, shape = images.read_reduced(image, sizing.factor)
-        return run(self.forward, reduced, sizing, shape=shape)
+        square, scale = frame.square_shape, None
+        if width and sizing.line_width:
+            largest = min(LARGEST_SCALE, math.sqrt(MAX_PIXELS / math.prod(square)))
+            scale = min(sizing.line_width / width, largest)
+        stretch = np.divide(square, frame.shape)
+        picture = frame.reduced((scale or sizing.factor(*square)) * stretch.max())
+        maps = (predict_thoroughly if thorough else predict)(
+            self.forward, picture, sizing, square, scale
+        )
+        if not math.isfinite(maps.strength.max() + maps.radius.max()):
+            raise ModelError(
+                f"{self.folder}: gives NaN, so its weights are damaged or its training failed"
+            )
+        if square != frame.shape:
+            radius = maps.radius / float(stretch.prod() ** 0.5)
+            maps = replace(
+                maps, shape=frame.shape, aspect=float(stretch[0] / stretch[1]), radius=radius
+            )
+        origin = Provenance(
+            frame.source, self.name, None, round(maps.scale, 4), frame.index, frame.time
+        )
+        return replace(maps, calibration=frame.calibration, provenance=origin)
 
     def decode(self, maps: Maps, threshold: float | None = None) -> Skeleton:
         """The quick half: the skeleton that the maps give at a threshold."""
         check_options(threshold=threshold)
         settings = self.card.recipe.decoding
         settings = settings.model_copy(update={"threshold": threshold or settings.threshold})
-        return Skeleton(
-            maps.shape,
-            decode(maps, settings),
-            model=self.name,
-            threshold=settings.threshold,
-            soft_map=maps.strength_at,
-        )
+        graph = replace(merge_crossings(Graph.traced(decode(maps, settings))), aspect=maps.aspect)
+        provenance = replace(maps.provenance, threshold=settings.threshold)
+        return Skeleton(maps.shape, graph, maps.calibration, provenance, _soft_map=maps.strength_at)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Another process loads it anew; a bundled model, from its own copy of midrib."""
+        return load, (self.folder.name if self.folder.parent == cards.BUNDLED else self.folder,)
 
     def __repr__(self) -> str:
         return f"<Detector {self.name}>"
 
 
-def check_options(threshold: float | None = None, tile: int | None = None) -> None:
+def check_options(
+    threshold: float | None = None, tile: int | None = None, width: float | None = None
+) -> None:
     if threshold is not None and not 0 < threshold < 1:
         raise UsageError(f"the threshold must lie between 0 and 1, not {threshold}")
     if tile is not None and not LEAST_TILE <= tile <= MOST_TILE:
         raise UsageError(f"a tile must be {LEAST_TILE} to {MOST_TILE} pixels wide, not {tile}")
+    if width is not None and not 0 < width < math.inf:
+        raise UsageError(f"the width must be more than 0 pixels, not {width}")
+
+
+def warn_of_idle_options(name: str, card: Card, tile: int | None, width: float | None) -> None:
+    if tile and card.recipe.sizing.min_pixels:
+        warnings.warn(f"--tile has no effect: `{name}` sees a picture whole", stacklevel=3)
+    if width and not card.recipe.sizing.line_width:
+        warnings.warn(f"--width has no effect on `{name}`; it is for `lines`", stacklevel=3)
+
+
+def advice_if_empty(card: Card) -> str:
+    if card.recipe.sizing.line_width:
+        return "no line was found. For animals and other whole objects, try --model default"
+    return "no object was found. For vessels, roots, cracks and other lines, try --model lines"
 
 
 def load(model: PathLike = "default") -> Detector:
@@ -93,22 +160,15 @@ def load(model: PathLike = "default") -> Detector:
         return _load(folder, (folder / cards.CARD).stat().st_mtime_ns)
 
 
-def detect(
-    image: Picture,
-    model: PathLike = "default",
-    *,
-    threshold: float | None = None,
-    thorough: bool = False,
-    tile: int | None = None,
-    pixel_size: str | None = None,
-) -> Skeleton:
-    """`load(model)(image, ...)` in one call. The last few models stay loaded."""
-    detector = load(model)
-    return detector(image, threshold=threshold, thorough=thorough, tile=tile, pixel_size=pixel_size)
+def detect(image: Picture, model: PathLike = "default", **options: Any) -> Skeleton:
+    """`load(model)(image, **options)` in one call. The last few models stay loaded."""
+    return load(model)(image, **options)
 
 
 @lru_cache(maxsize=3)
 def _load(folder: Path, _modified: int) -> Detector:
+    from midrib.inference.runtime import Runtime, gpu_providers
+
     card = cards.read_card(folder)
     # A GPU has no kernel for the integer products, and no need of them.
     integers = [] if gpu_providers() else card.integer_matrices
@@ -120,4 +180,4 @@ def _load(folder: Path, _modified: int) -> Detector:
         raise
     except Exception as error:  # ONNX Runtime's errors share no other base
         raise ModelError(f"{graph}: cannot be loaded: {files.reason(error)}") from error
-    return Detector(files.printable(folder.resolve().name), card, runtime)
+    return Detector(folder, card, runtime)

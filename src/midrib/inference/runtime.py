@@ -1,11 +1,15 @@
 """A network on ONNX Runtime."""
 
+import os
+import threading
+from contextlib import nullcontext
+
 import numpy as np
 import onnxruntime
 
-from midrib.arrays import Array
+from midrib.base.arrays import Array
+from midrib.base.parallel import cores, thread_limit
 from midrib.inference.weights import Tensors
-from midrib.parallel import thread_limit
 
 _GPU_PROVIDERS = ("CUDAExecutionProvider", "MIGraphXExecutionProvider", "DmlExecutionProvider")
 
@@ -20,7 +24,8 @@ class Runtime:
     def __init__(self, graph: bytes, weights: Tensors) -> None:
         onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = thread_limit() or 0
+        options.intra_op_num_threads = thread_limit() or _allowed_cores()
+        options.execution_mode = onnxruntime.ExecutionMode.ORT_SEQUENTIAL  # as DirectML requires
         options.log_severity_level = 3
         options.enable_mem_pattern = False  # it would keep a plan for every size of picture
         options.add_session_config_entry("session.force_spinning_stop", "1")
@@ -28,8 +33,17 @@ class Runtime:
         options.add_external_initializers(list(weights), values)
         providers = [*gpu_providers(), "CPUExecutionProvider"]
         self._session = onnxruntime.InferenceSession(graph, options, providers)
+        # DirectML takes one call at a time.
+        self._turn = threading.Lock() if "DmlExecutionProvider" in providers else nullcontext()
 
     def __call__(self, picture: Array) -> tuple[Array, Array]:
         inputs = {"picture": np.ascontiguousarray(picture[None])}
-        strength, radius = self._session.run(["strength", "radius"], inputs)
+        with self._turn:
+            strength, radius = self._session.run(["strength", "radius"], inputs)
         return strength[0], radius[0]
+
+
+def _allowed_cores() -> int:
+    """ONNX Runtime's own choice, 0, goes by the machine and not by a job's share of it."""
+    allowed = cores()
+    return allowed if allowed < (os.cpu_count() or 0) else 0

@@ -4,16 +4,14 @@ A large tensor is stored as int8 `NAME:codes` and one of `NAME:scales` for each 
 """
 
 import io
-import zipfile
-import zlib
 from collections.abc import Collection
 from pathlib import Path
 
 import numpy as np
 
-from midrib.arrays import Array
-from midrib.errors import ModelError
-from midrib.files import reason
+from midrib.base.arrays import Array
+from midrib.base.errors import ModelError
+from midrib.base.files import reason
 
 Tensors = dict[str, Array]
 CODES, SCALES = ":codes", ":scales"
@@ -60,6 +58,9 @@ def encode(stored: Tensors, bits: int) -> bytes:
 def read(path: Path) -> Tensors:
     try:
         with np.load(path, allow_pickle=False) as stored:
-            return dict(stored)
-    except (OSError, ValueError, EOFError, zipfile.BadZipFile, zlib.error) as error:
+            tensors = dict(stored)
+    except Exception as error:  # a damaged archive raises every kind of error
         raise ModelError(f"{path}: cannot be read: {reason(error)}") from error
+    if not all(np.isfinite(each).all() for each in tensors.values() if each.dtype.kind == "f"):
+        raise ModelError(f"{path}: holds NaN, so it is damaged or its training failed")
+    return tensors

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 import torch
 
-from midrib.arrays import Array
+from midrib.base.arrays import Array
 from midrib.nn.hifi import HiFiNetwork
 from midrib.nn.lines import LinesNetwork
 from midrib.nn.network import Network
 from midrib.nn.ridge import RidgeNetwork
-from midrib.recipe import NetworkSpec
+from midrib.recipes import NetworkSpec
 
 _NETWORKS: dict[str, Callable[[Any], Network]] = {
     "ridge": RidgeNetwork,

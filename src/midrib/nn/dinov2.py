@@ -9,7 +9,7 @@ from torch.nn import functional as F
 
 from midrib.nn.network import Backbone, Features, published_weights
 from midrib.nn.transformer import Block, to_maps, to_tokens
-from midrib.recipe import GRID
+from midrib.recipes import GRID
 
 _HEADS_AND_DEPTH = {"dinov2-small": (6, 12), "dinov2-base": (12, 12), "dinov2-large": (16, 24)}
 _HEAD_WIDTH = 64

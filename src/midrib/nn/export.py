@@ -13,7 +13,7 @@ from torch import Tensor, nn
 
 from midrib.inference.weights import CODES, SCALES, Tensors
 from midrib.nn.network import Network
-from midrib.recipe import GRID
+from midrib.recipes import GRID
 
 
 class _Maps(nn.Module):

@@ -13,7 +13,7 @@ from torch import Tensor, nn
 from midrib.nn import scale_losses
 from midrib.nn.network import Network, Targets, normalise, upsample
 from midrib.nn.vgg16 import RECEPTIVE_FIELDS, Vgg16
-from midrib.recipe import ScaleSpec
+from midrib.recipes import ScaleSpec
 
 CLASSES = len(RECEPTIVE_FIELDS)
 

@@ -12,7 +12,7 @@ from torch.nn import functional as F
 from midrib.nn.layers import Unit
 from midrib.nn.losses import entropy, mean, soft_dice
 from midrib.nn.network import Backbone, Network, Targets, normalise, published_weights, upsample
-from midrib.recipe import GRID, LinesSpec
+from midrib.recipes import GRID, LinesSpec
 
 _STAGES = ((64, 1), (128, 1), (256, 2))  # channels, and how many of the published blocks are kept
 _RADIUS_UNIT = 2  # pixels

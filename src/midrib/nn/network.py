@@ -8,7 +8,7 @@ from huggingface_hub import hf_hub_download
 from safetensors.torch import load_file
 from torch import Tensor, nn
 
-from midrib.errors import ModelError
+from midrib.base.errors import ModelError
 
 Targets = dict[str, Tensor]
 _IMAGENET = (123.675, 116.28, 103.53), (58.395, 57.12, 57.375)

@@ -10,7 +10,7 @@ from midrib.nn.dinov2 import Dinov2
 from midrib.nn.losses import entropy, mean, soft_dice
 from midrib.nn.mobilenet import MobileNet
 from midrib.nn.network import Network, Targets, normalise, upsample
-from midrib.recipe import RidgeSpec
+from midrib.recipes import RidgeSpec
 
 _RADIUS_UNIT = 16  # pixels; puts typical radii near 1, and their logarithms near 0
 _RIDGE_PRIOR = -3.0  # the logit of a pixel's chance to lie on the ridge

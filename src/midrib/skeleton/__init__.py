@@ -1,7 +1,7 @@
 """The one result type, and its parts."""
 
-from midrib.skeleton.parts import Branch, Curve, Node, Object
-from midrib.skeleton.skeleton import Skeleton, skeletonize
-from midrib.skeleton.units import PixelSize
+from midrib.skeleton.from_masks import skeletonize
+from midrib.skeleton.parts import Branch, Curve, Node, Object, Strand
+from midrib.skeleton.skeleton import Skeleton
 
-__all__ = ["Branch", "Curve", "Node", "Object", "PixelSize", "Skeleton", "skeletonize"]
+__all__ = ["Branch", "Curve", "Node", "Object", "Skeleton", "Strand", "skeletonize"]

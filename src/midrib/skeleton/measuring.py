@@ -1,140 +1,213 @@
-"""From a traced axis to measured nodes, branches and objects."""
+"""A graph's curves and objects in physical units, measured all at once."""
 
-import math
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import pairwise
-from typing import Any, Literal
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from midrib.arrays import Array, Shape
-from midrib.geometry import discs, pixels
-from midrib.geometry.axis import Axis
-from midrib.geometry.paths import longest_path
-from midrib.geometry.regions import Region
-from midrib.skeleton.parts import Branch, Curve, Node, Object
+from midrib.base.arrays import Array, Shape, read_only
+from midrib.geometry import discs
+from midrib.graph import hierarchy
+from midrib.graph.chains import Chains
+from midrib.graph.graph import Graph, Walk
+from midrib.reading import Calibration
 
-_KINDS: tuple[Literal["point", "end", "loop", "junction"], ...] = "point", "end", "loop", "junction"
-
-
-def nodes_of(axis: Axis) -> list[Node]:
-    trace = axis.trace
-    members = [pixel for clump in trace.clumps for pixel in clump]
-    points, radii = axis.points[members], axis.radii[members]
-    bounds = np.cumsum([0, *map(len, trace.clumps)]).tolist()
-    kinds = trace.degrees.clip(max=3).tolist()
-    return [
-        Node(number, _KINDS[kind], points[low:high], radii[low:high])
-        for number, (kind, (low, high)) in enumerate(zip(kinds, pairwise(bounds), strict=True), 1)
-    ]
+Columns = dict[str, list[Any]]
+WIDTHS = ("mean_width", "median_width", "min_width", "max_width")
 
 
-def branches_of(axis: Axis, pixel_size: float) -> list[Branch]:
-    trace = axis.trace
-    points, radii = axis.points.take(trace.path, axis=0), axis.radii[trace.path]
-    curves = _measure(points, radii, axis.steps * pixel_size, trace.bounds, pixel_size)
-    numbers = np.column_stack([np.arange(len(trace.ends)), trace.ends]) + 1
-    return [Branch(*curve, *own) for curve, own in zip(curves, numbers.tolist(), strict=True)]
+class Track(NamedTuple):
+    number: int
+    head: tuple[int, int]  # the row and column of the end that comes first
 
 
-def objects_of(
-    axis: Axis, regions: Sequence[Region], nodes: list[Node], branches: list[Branch], size: float
-) -> list[Object]:
-    owners = axis.regions[axis.trace.centres].tolist()
-    grouped: list[tuple[list[Node], list[Branch]]] = [([], []) for _ in regions]
-    for node, owner in zip(nodes, owners, strict=True):
-        grouped[owner][0].append(node)
-    for branch in branches:
-        grouped[owners[branch.start - 1]][1].append(branch)
-    # Counted on the pixels, since a node can hide a hole of one pixel.
-    loops = 1 - np.bincount(axis.regions, pixels.euler_shares(axis.table), len(regions))
-    objects: list[Object] = []
-    main_axes = _MainAxes(grouped, size)
-    for region, (own_nodes, own_branches), holes in zip(
-        regions, grouped, loops.tolist(), strict=True
-    ):
-        kinds = [node.kind for node in own_nodes]
-        objects.append(
-            Object(
-                number=len(objects) + 1,
-                label=len(objects) + 1 if region.label is None else region.label,
-                nodes=own_nodes,
-                branches=own_branches,
-                length=math.fsum(branch.length for branch in own_branches),
-                area=region.area * size**2,
-                ends=kinds.count("end"),
-                junctions=kinds.count("junction"),
-                loops=round(holes),
-                touches_border=region.touches_border,
-                _main_axes=main_axes,
-            )
-        )
-    return objects
+@dataclass(frozen=True)
+class Tracks:
+    objects: dict[int, Track] = field(default_factory=dict)  # by their numbers
+    strands: dict[str, Track] = field(default_factory=dict)  # by `strand_keys`
 
 
-def regions_of_discs(axis: Axis, shape: Shape) -> list[Region]:
-    """Where there is no mask, an object is what its discs cover."""
-    order = np.argsort(axis.regions, kind="stable")
-    regions = []
-    for low, high in pairwise([0, *np.bincount(axis.regions).cumsum()]):
-        points, radii = axis.points[order[low:high]], axis.radii[order[low:high]]
-        first = np.ceil(points - radii[:, None]).min(axis=0).clip(0).astype(int)
-        stop = np.minimum((points + radii[:, None]).max(axis=0).astype(int) + 1, shape)
-        area = np.count_nonzero(discs.union(tuple(stop - first), points - first, radii))
-        regions.append(Region(None, int(area), bool((first == 0).any() or (stop == shape).any())))
-    return regions
-
-
-@dataclass
-class _MainAxes:
-    grouped: list[tuple[list[Node], list[Branch]]]
-    pixel_size: float
+@dataclass(frozen=True, eq=False)
+class Curves:
+    chains: Chains
+    calibration: Calibration
+    aspect: float
+    reaches: Array | None = (
+        None  # (K, 2): how far the object goes on beyond each end, in radii's units
+    )
 
     @cached_property
-    def curves(self) -> list[Curve]:
-        points, radii, steps = [np.zeros((0, 2), int)], [np.zeros(0, np.float32)], [np.zeros(0)]
-        bounds = [0]
-        for nodes, branches in self.grouped:
-            edges = [(branch.start, branch.end, branch.length) for branch in branches]
-            path = longest_path(edges) if edges else []
-            walks = [(branches[number], 1 if forwards else -1) for number, forwards in path]
-            origin = walks[0][0] if walks else nodes[0]
-            first = [-1 if walks and walks[0][1] < 0 else 0]
-            points += [origin.points[first], *(branch.points[::way][1:] for branch, way in walks)]
-            radii += [origin.radii[first], *(branch.radii[::way][1:] for branch, way in walks)]
-            steps += [np.zeros(1), *(np.diff(branch.distances)[::way] for branch, way in walks)]
-            bounds.append(bounds[-1] + 1 + sum(len(branch.radii) - 1 for branch, _ in walks))
-        joined = np.concatenate(points), np.concatenate(radii), np.concatenate(steps)
-        return [Curve(*curve) for curve in _measure(*joined, np.array(bounds), self.pixel_size)]
+    def distances(self) -> Array:
+        totals = self._steps.cumsum()
+        return read_only(totals - totals[self.chains.firsts].repeat(self.chains.sizes))
+
+    @cached_property
+    def widths(self) -> Array:
+        return read_only(2 * self.chains.radii.astype(float) * self._factors[0])
+
+    @cached_property
+    def columns(self) -> Columns:
+        chains, widths = self.chains, self.widths
+        firsts, lasts = chains.firsts, chains.lasts
+        lengths = chains.sums(self._steps)
+        down, right = (chains.sums(each) for each in self._moves.T)
+        closed = (chains.points[firsts] == chains.points[lasts]).all(axis=1)
+        chords = np.hypot(down, right) * ~closed
+        # One sort for all: each chain's widths are lifted above those before.
+        lifts = chains.chain_of * (2 * widths.max(initial=0) + 1)
+        ranked = widths[(widths + lifts).argsort()]
+        columns: Columns = {
+            "length": lengths.tolist(),
+            "chord": chords.tolist(),
+            "tortuosity": np.maximum(lengths / (chords + closed), 1).tolist(),
+            "orientation": (np.degrees(np.arctan2(-down, right)).round(9) % 180).tolist(),
+            "mean_width": (chains.sums(widths) / chains.sizes).tolist(),
+            "median_width": (
+                (ranked[(firsts + lasts) // 2] + ranked[(firsts + lasts + 1) // 2]) / 2
+            ).tolist(),
+            "min_width": ranked[firsts].tolist(),
+            "max_width": ranked[lasts].tolist(),
+        }
+        for chain in closed.nonzero()[0].tolist():
+            columns["tortuosity"][chain] = columns["orientation"][chain] = None
+        if self.reaches is not None:
+            along = self._factors[1]
+            along = along[chains.outermost].reshape(-1, 2) if np.ndim(along) else along
+            columns["tip_to_tip_length"] = (lengths + (self.reaches * along).sum(axis=1)).tolist()
+            corners = chains.points.take(chains.outermost, axis=0).reshape(-1, 4).T.tolist()
+            columns |= zip(("start_y", "start_x", "end_y", "end_x"), corners, strict=True)
+        return columns
+
+    @cached_property
+    def positions(self) -> Array:
+        """The line in physical units, each chain from its own start."""
+        totals = self._moves.cumsum(axis=0)
+        return np.asarray(totals - totals[self.chains.firsts].repeat(self.chains.sizes, axis=0))
+
+    @cached_property
+    def _moves(self) -> Array:
+        """From each point of the line to the next, in physical units."""
+        line, calibration = self.chains.line, self.calibration
+        moves = np.zeros_like(line)
+        np.subtract(line[1:], line[:-1], out=moves[1:])
+        moves[self.chains.firsts] = 0
+        moves *= calibration.x if calibration.square else calibration.sizes_at(line)
+        return moves
+
+    @cached_property
+    def _steps(self) -> Array:
+        return np.asarray(np.sqrt(np.einsum("ij,ij->i", self._moves, self._moves)))
+
+    @cached_property
+    def _factors(self) -> tuple[Any, Any]:
+        """From the units of the radii to physical ones: across the line, and along it."""
+        if self.calibration.square and self.aspect == 1:
+            return self.calibration.x, self.calibration.x
+        chains = self.chains
+        sizes, place = self.calibration.sizes_at(chains.points), np.arange(len(chains.points))
+        low, high = chains.firsts[chains.chain_of], chains.lasts[chains.chain_of]
+        course = chains.line[np.minimum(place + 4, high)] - chains.line[np.maximum(place - 4, low)]
+        traced = np.hypot(*(course * np.power(self.aspect, (0.5, -0.5))).T)
+        area = sizes.prod(axis=1)
+        # Stretching keeps a strip's area in step: what it gains in length is not gained in width.
+        along = np.where(traced > 0, np.hypot(*(course * sizes).T) / traced.clip(1e-9), area**0.5)
+        return area / along, along
 
 
-def _measure(
-    points: Array, radii: Array, steps: Array, bounds: Array, pixel_size: float
-) -> Iterator[tuple[Any, ...]]:
-    """The fields of a `Curve`, for each of several that lie end to end."""
-    starts, lasts, counts = bounds[:-1], bounds[1:] - 1, np.diff(bounds)
-    curve = np.repeat(np.arange(len(counts)), counts)
-    widths = radii.astype(float) * (2 * pixel_size)
-    distances = steps.cumsum()
-    distances -= distances[starts][curve]
-    down, right = (points[lasts] - points[starts]).T
-    ranked = widths[np.lexsort((widths, curve))]
-    columns = (
-        starts,
-        lasts + 1,
-        distances[lasts],
-        np.hypot(down, right) * pixel_size,
-        np.degrees(np.arctan2(-down, right)) % 180,
-        np.add.reduceat(widths, starts) / counts,
-        (ranked[(starts + lasts) // 2] + ranked[(starts + lasts + 1) // 2]) / 2,
-        ranked[starts],
-        ranked[lasts],
-    )
-    for low, high, length, chord, angle, *spread in zip(
-        *(c.tolist() for c in columns), strict=True
-    ):
-        arrays = points[low:high], radii[low:high], widths[low:high], distances[low:high]
-        course = (max(length / chord, 1.0), angle) if chord else (None, None)
-        yield *arrays, length, chord, *course, *spread
+@dataclass(frozen=True, eq=False)
+class Measured:
+    """Each part is worked out when it is first asked for."""
+
+    graph: Graph
+    shape: Shape
+    calibration: Calibration
+    tracks: Tracks
+
+    @cached_property
+    def branches(self) -> Curves:
+        return Curves(self.graph.branches, self.calibration, self.graph.aspect)
+
+    @cached_property
+    def strand_tracks(self) -> list[Track | None]:
+        chains = self.graph.strands.chains
+        if not self.tracks.strands:
+            return [None] * len(chains)
+        return [self.tracks.strands.get(key) for key in strand_keys(chains)]
+
+    @cached_property
+    def strands(self) -> Curves:
+        return self._head_first(self.graph.strands.chains, self.graph.strands.reaches, self.strand_tracks)
+
+    @cached_property
+    def main_axes(self) -> Curves:
+        return self._head_first(*self.graph.main_axes, list(map(self.tracks.objects.get, self.graph.regions)))
+
+    @cached_property
+    def tree(self) -> Columns:
+        entries, parents, orders = hierarchy.parents_and_orders(self.graph)
+        headings = self.graph.ports.headings
+        headings = headings.real * self.calibration.x + 1j * headings.imag * self.calibration.y
+        angles = np.degrees(np.abs(np.angle(-headings[entries] / headings[parents]))).astype(object)
+        angles[parents < 0] = None
+        return {"order": orders, "angle": angles.tolist()}
+
+    @cached_property
+    def objects(self) -> Columns:
+        graph, count = self.graph, len(self.graph.regions)
+        regions = graph.regions.values()
+        areas = np.array([each.area for each in regions], float)
+        cut_off = np.array([each.touches_border for each in regions], bool)
+        if np.isnan(areas).any():  # with no mask, an object is what its discs cover
+            areas, reaching = self._covered()
+            cut_off |= reaching
+        pixel = self.calibration.sizes_at(graph.centres).prod(axis=1)
+        pixel = np.bincount(graph.node_objects, pixel, count) / np.bincount(graph.node_objects)
+
+        def total(owners: Array, values: Any) -> Array:
+            return np.bincount(owners, values, count)
+
+        return {
+            "number": list(graph.regions),
+            "label": [n if each.label is None else each.label for n, each in graph.regions.items()],
+            "touches_border": cut_off.tolist(),
+            "length": total(graph.branch_objects, self.branches.columns["length"])
+            .astype(float)
+            .tolist(),
+            "area": (areas * pixel).tolist(),
+            "branch_count": total(graph.branch_objects, None).tolist(),
+            "ends": total(graph.node_objects[graph.degrees == 1], None).tolist(),
+            "junctions": total(graph.node_objects[graph.degrees > 2], None).tolist(),
+            "loops": graph.loops.tolist(),
+            "track": [
+                (t := self.tracks.objects.get(number)) and t.number for number in graph.regions
+            ],
+        }
+
+    def _covered(self) -> tuple[Array, Array]:
+        graph = self.graph
+        both = graph.nodes.followed_by(graph.branches)
+        owners = np.concatenate([graph.node_objects, graph.branch_objects])[both.chain_of]
+        # Large discs overlap so much that a few of them cover the same.
+        spacing = np.sqrt(both.radii).astype(int).clip(1)
+        kept = (np.arange(len(owners)) - both.firsts[both.chain_of]) % spacing == 0
+        stretch = np.power(graph.aspect, (0.5, -0.5))
+        height, width = np.ceil(self.shape * stretch).astype(int).tolist()
+        centres = (both.points[kept] + 0.5) * stretch - 0.5
+        return discs.areas((height, width), centres, both.radii[kept], owners[kept])
+
+    def _head_first(self, chains: Chains, reaches: Array, tracks: list[Track | None]) -> Curves:
+        if any(tracks):
+            ends = chains.outermost.reshape(-1, 2)
+            heads = [track.head if track else (np.inf, np.inf) for track in tracks]
+            first, last = np.abs(chains.points[ends] - np.reshape(heads, (-1, 1, 2))).sum(axis=2).T
+            if (turned := (last < first)[:, None]).any():
+                starts, stops = np.where(turned, ends[:, ::-1], ends).T
+                chains = chains.spliced(starts, stops, np.ones(len(starts), int))
+                reaches = np.where(turned, reaches[:, ::-1], reaches)
+        return Curves(chains, self.calibration, self.graph.aspect, reaches)
+
+
+def strand_keys(strands: Chains) -> list[str]:
+    """The x and y of each one's middle, which stays while edits change the strands' numbers."""
+    return [f"{x},{y}" for y, x in strands.points[(strands.firsts + strands.lasts) // 2].tolist()]

@@ -1,8 +1,7 @@
 """`Skeleton`: what every detector and mask gives, and what every format takes."""
 
 import math
-import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -11,20 +10,20 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from pydantic_core import to_json
 
-from midrib import drawing, files, images
-from midrib.arrays import Array, Mask, Shape
-from midrib.defaults import MIN_SIZE
-from midrib.errors import FileError, UsageError
-from midrib.files import PathLike
-from midrib.geometry import discs, pruning
-from midrib.geometry.axis import Axis
-from midrib.geometry.regions import Region, axis_of_regions
-from midrib.images import Picture
-from midrib.masks import read_mask
-from midrib.skeleton import measuring
-from midrib.skeleton.document import SkeletonDocument, describe_objects
-from midrib.skeleton.parts import Branch, Node, Object
-from midrib.skeleton.units import PixelSize
+from midrib import drawing
+from midrib.base import files
+from midrib.base.arrays import Array, Mask, Shape, read_only
+from midrib.base.errors import FileError, UsageError
+from midrib.base.files import PathLike
+from midrib.graph import edits
+from midrib.graph.graph import Graph
+from midrib.reading import Calibration, Picture
+from midrib.skeleton import rendering, tables
+from midrib.skeleton.document import SkeletonDocument, describe
+from midrib.skeleton.measuring import Measured, Tracks
+from midrib.skeleton.parts import Branch, Node, Object, Parts, Strand
+from midrib.skeleton.provenance import Provenance
+from midrib.skeleton.region import Area, region_mask
 
 if TYPE_CHECKING:
     import networkx
@@ -32,65 +31,87 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Skeleton:
-    """Curves through the middle of objects, with a radius at every pixel.
+    """A graph of curves through the middle of objects, with a radius at every point.
 
-    Only the skeleton's own pixels are kept. Arrays of the picture's size, the graph and the
-    measurements are made when they are first asked for.
+    It never changes: each edit gives a new one, in which untouched parts keep their numbers.
+    Arrays of the picture's size and the measurements are made when they are first asked for.
     """
 
     shape: Shape
-    axis: Axis
-    regions: Sequence[Region] | None = None  # if it comes from a mask
-    pixel_size: PixelSize = field(default_factory=PixelSize)
-    source: str | None = None
-    model: str | None = None
-    threshold: float | None = None
-    soft_map: Callable[[Shape], Array] | None = None
+    _graph: Graph
+    calibration: Calibration = field(default_factory=Calibration)
+    provenance: Provenance = field(default_factory=Provenance)
+    tracks: Tracks = field(default_factory=Tracks)
+    _soft_map: Callable[[Shape], Array] | None = None
 
     @cached_property
     def pixels(self) -> Mask:
         """Bool (H, W), one pixel wide."""
-        return self._spread(np.ones(len(self.axis.points), bool))
+        return self._spread(True, bool)
 
     @cached_property
     def radius(self) -> Array:
         """Float32 (H, W), in pixels; 0 off the skeleton."""
-        return self._spread(self.axis.radii)
+        return self._spread(None, np.float32)
 
     @cached_property
     def strength(self) -> Array:
         """Float32 (H, W): the model's soft map, or else the skeleton as 0 and 1."""
-        return self.soft_map(self.shape) if self.soft_map else self.pixels.astype(np.float32)
+        return (
+            read_only(self._soft_map(self.shape)) if self._soft_map else self._spread(1, np.float32)
+        )
 
     @property
     def units(self) -> str:
         """Of all lengths and widths."""
-        return self.pixel_size.units
+        return self.calibration.units
 
-    @cached_property
+    @property
+    def source(self) -> str | None:
+        """The picture's name."""
+        return self.provenance.source
+
+    @property
+    def model(self) -> str | None:
+        return self.provenance.model
+
+    @property
+    def threshold(self) -> float | None:
+        return self.provenance.threshold
+
+    @property
+    def scale(self) -> float | None:
+        """The size at which the model saw the picture, over its own."""
+        return self.provenance.scale
+
+    @property
     def nodes(self) -> list[Node]:
-        return measuring.nodes_of(self.axis)
+        return self._parts.nodes
 
-    @cached_property
+    @property
     def branches(self) -> list[Branch]:
-        return measuring.branches_of(self.axis, self.pixel_size.size)
+        return self._parts.branches
 
-    @cached_property
+    @property
+    def strands(self) -> list[Strand]:
+        """Unbranched curves, followed through crossings."""
+        return self._parts.strands
+
+    @property
     def objects(self) -> list[Object]:
-        regions = self.regions or measuring.regions_of_discs(self._numbered, self.shape)
-        parts = self.nodes, self.branches
-        return measuring.objects_of(self._numbered, regions, *parts, self.pixel_size.size)
+        return self._parts.objects
 
-    @cached_property
-    def _numbered(self) -> Axis:
-        """The axis, with regions that number the objects. A model leaves that until here."""
-        return self.axis if self.regions or self.axis.regions.any() else self.axis.numbered()
+    def table(self, kind: str = "objects") -> dict[str, list[Any]]:
+        """The `objects`, `strands` or `branches` by column, as `pandas.DataFrame` takes them."""
+        if kind not in tables.COLUMNS:
+            raise UsageError(f"there is no table '{kind}', only {', '.join(tables.COLUMNS)}")
+        return tables.table_of(self, kind)
 
     def graph(self) -> "networkx.MultiGraph":
         """Nodes by number, and an edge for each branch, keyed by its number."""
         import networkx
 
-        graph = networkx.MultiGraph(units=self.units, pixel_size=self.pixel_size.size)
+        graph = networkx.MultiGraph(units=self.units, pixel_size=self.calibration.x)
         for each in self.objects:
             owner = {"object": each.number, "label": each.label}
             for node in each.nodes:
@@ -98,14 +119,13 @@ class Skeleton:
                 radius = round(float(node.radii[0]), 2)
                 graph.add_node(node.number, x=x, y=y, radius=radius, kind=node.kind, **owner)
             for branch in each.branches:
-                data = (
-                    owner | branch.measurements() | {"points": branch.points, "radii": branch.radii}
-                )
+                arrays = {"points": branch.points, "line": branch.line, "radii": branch.radii}
+                data = owner | branch.measurements() | arrays
                 graph.add_edge(branch.start, branch.end, branch.number, **data)
         return graph
 
     def prune(self, length: float = 0, *, significance: float = 0) -> Self:
-        """A new skeleton without its slight side branches. No object or loop is lost.
+        """Without its slight side branches. No object or loop is lost.
 
         Args:
             length: remove those shorter than this many pixels.
@@ -113,49 +133,54 @@ class Skeleton:
         """
         check_pruning(length, significance)
         if not length and not significance:
-            return replace(self)
+            return self
+        return replace(self, _graph=edits.prune(self._graph, length, significance))
 
-        def margin(axis: Axis) -> Array:
-            added = pruning.significance(axis) if significance else np.inf
-            return np.minimum(axis.lengths - length, added - significance)
+    def without(self, *, branches: Collection[int] = (), objects: Collection[int] = ()) -> Self:
+        """Without the branches and objects of these numbers."""
+        return replace(self, _graph=edits.without(self._graph, self.shape, branches, objects))
 
-        return replace(self, axis=pruning.prune(self._numbered, margin, 0))
+    def cut(self, point: Sequence[float]) -> Self:
+        """Parted at the place nearest to a row and column."""
+        return replace(self, _graph=edits.cut(self._graph, self.shape, point))
+
+    def join(self, one: Sequence[float], other: Sequence[float]) -> Self:
+        """With a straight line between the places nearest to two rows and columns."""
+        return replace(self, _graph=edits.join(self._graph, self.shape, one, other))
+
+    def within(self, region: Area) -> Self:
+        """Only what lies in a box `(x, y, width, height)`, a mask, or GeoJSON polygons."""
+        inside = region_mask(region, self.shape, self.calibration)
+        looked_at = min(int(np.count_nonzero(inside)), self.provenance.region_pixels or inside.size)
+        provenance = replace(self.provenance, region_pixels=looked_at)
+        return replace(self, _graph=edits.within(self._graph, inside), provenance=provenance)
+
+    def bridge(self, gap: float) -> Self:
+        """With the ends joined that point at each other across at most `gap` pixels."""
+        require_size("the gap to bridge", gap)
+        return replace(self, _graph=edits.bridge(self._graph, self.shape, gap)) if gap else self
 
     def with_pixel_size(self, pixel_size: str | None) -> Self:
         """The same skeleton, measured in physical units such as `"0.2mm"` for each pixel."""
-        return replace(self, pixel_size=PixelSize.parse(pixel_size))
+        chosen = self.calibration.chosen(pixel_size or "px", None, self.source or "the skeleton")
+        return replace(self, calibration=chosen)
+
+    def named(self, source: str | None) -> Self:
+        """The same skeleton, under another picture's name."""
+        return replace(self, provenance=replace(self.provenance, source=source))
 
     def to_mask(self) -> Mask:
-        """Bool (H, W): the objects, rebuilt as the union of the discs along the skeleton."""
-        return discs.union(self.shape, self.axis.points, self.axis.radii)
+        """Bool (H, W): the objects, rebuilt from the discs along the skeleton."""
+        return rendering.rebuilt_mask(self)
 
-    def overlay(self, picture: Picture | None = None) -> Array:
-        """An RGB array: the skeleton, coloured by width, on a picture or on its rebuilt mask."""
-        if picture is None:
-            canvas = images.read_rgb(self.to_mask() * np.uint8(90))
-        else:
-            canvas = images.read_rgb(picture).copy()
-            if canvas.shape[:2] != self.shape:
-                raise UsageError(f"{images.name_of(picture)}: is not of the skeleton's size")
-        widths = 2 * self.pixel_size.size * self.axis.radii
-        drawing.draw_widths(canvas, self.axis.points, widths, self.units)
-        for each in self.objects:
-            points = each.main_axis.points
-            drawing.draw_text(canvas, str(each.label), points[len(points) // 2])
-        return canvas
+    def overlay(
+        self, picture: Picture | None = None, *, colour: rendering.Colouring = "width"
+    ) -> Array:
+        """An RGB array: on a picture or on its rebuilt mask, coloured by `width` or `strand`."""
+        return rendering.overlay(self, picture, colour)
 
     def to_json(self) -> bytes:
-        header: dict[str, Any] = {
-            "format_version": 1,
-            "source": self.source,
-            "width": self.shape[1],
-            "height": self.shape[0],
-            "units": self.units,
-            "pixel_size": self.pixel_size.size,
-            "model": self.model,
-            "threshold": self.threshold,
-        }
-        return to_json(header | {"objects": describe_objects(self.objects)})
+        return to_json(describe(self))
 
     def save(self, path: PathLike) -> None:
         """Write it as JSON. `midrib.export` writes the other formats."""
@@ -165,62 +190,40 @@ class Skeleton:
 
     @classmethod
     def load(cls, path: PathLike) -> Self:
-        stored = files.read_document(Path(path), SkeletonDocument, FileError)
-        return cls(
-            (stored.height, stored.width),
-            stored.axis(),
-            None if stored.model else stored.regions(),
-            PixelSize(stored.pixel_size, stored.units),
-            stored.source,
-            stored.model,
-            stored.threshold,
-        )
+        """A skeleton that any release of midrib saved."""
+        return cls.of_document(files.read_document(Path(path), SkeletonDocument, FileError))
+
+    @classmethod
+    def of_document(cls, stored: SkeletonDocument) -> Self:
+        shape, tracks = (stored.height, stored.width), stored.tracks or Tracks()
+        return cls(shape, stored.graph(), stored.calibration(), stored.provenance(), tracks)
 
     def __eq__(self, other: object) -> bool:
         """Equal if they would be saved alike."""
         return isinstance(other, Skeleton) and self.to_json() == other.to_json()
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Without what is cached, which can be of the picture's size."""
+        own = self.calibration, self.provenance, self.tracks, self._soft_map
+        return type(self), (self.shape, self._graph, *own)
+
     def __repr__(self) -> str:
         height, width = self.shape
-        counts = f"{len(self.objects)} objects, {len(self.branches)} branches"
+        counts = f"{len(self._graph.regions)} objects, {len(self._graph.branches)} branches"
         return f"<Skeleton {width}x{height}: {counts}>"
 
     def _repr_png_(self) -> bytes:
-        return images.encode_png(drawing.shrunk(self.overlay(), 1000))
+        return drawing.encode_png(drawing.shrunk(self.overlay(), 1000))
 
-    def _spread(self, values: Array) -> Array:
-        dense = np.zeros(self.shape, values.dtype)
-        dense[tuple(self.axis.points.T)] = values
-        return dense
+    @cached_property
+    def _parts(self) -> Parts:
+        return Parts(Measured(self._graph, self.shape, self.calibration, self.tracks))
 
-
-def skeletonize(
-    mask: Picture,
-    *,
-    invert: bool | None = None,
-    min_size: float = MIN_SIZE,
-    pixel_size: str | None = None,
-) -> Skeleton:
-    """The skeleton of a binary mask or a label image.
-
-    Args:
-        mask: a path, a PIL image or an array.
-        invert: True for dark objects on a light background, False for the reverse. By default,
-            a mask with a light border is refused as ambiguous.
-        min_size: specks and holes fewer than this many pixels across are dropped, and bumps that
-            stick out less get no branch. 0 keeps every speck and hole.
-        pixel_size: such as `"0.2mm"`, for lengths and widths in that unit.
-    """
-    require_size("min_size", min_size)
-    size = PixelSize.parse(pixel_size)
-    labels = read_mask(mask, invert).values
-    axis, regions = axis_of_regions(labels, min_size)
-    return Skeleton((labels.shape[0], labels.shape[1]), axis, regions, size, source_name(mask))
-
-
-def source_name(picture: Picture) -> str | None:
-    """The file's name alone: a shared result should not tell of its owner's folders."""
-    return files.printable(Path(picture).name) if isinstance(picture, str | os.PathLike) else None
+    def _spread(self, value: float | None, kind: type) -> Array:
+        dense: Array = np.zeros(self.shape, kind)
+        for chains in self._graph.branches, self._graph.nodes:
+            dense[tuple(chains.points.T)] = chains.radii if value is None else value
+        return read_only(dense)
 
 
 def check_pruning(length: float, significance: float) -> None:

@@ -5,10 +5,9 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
-from midrib import images
-from midrib.arrays import Array, Shape
+from midrib.base.arrays import Array, Shape, resize
 from midrib.geometry import discs
-from midrib.recipe import Augment
+from midrib.recipes import Augment
 from midrib.training.framing import Box, Scene
 
 _PADDING = (124, 116, 104)  # ImageNet's mean colour, which the networks see as zero
@@ -92,7 +91,7 @@ def _resample(
     if scale < 0.75:  # a warp alone would alias
         before = np.array(values.shape[:2])
         height, width = np.maximum(np.rint(before * scale), 1).astype(int).tolist()
-        values, stride = images.resize(values, (height, width)), before / (height, width)
+        values, stride = resize(values, (height, width)), before / (height, width)
         linear, shift = linear * stride, shift + linear @ ((stride - 1) / 2)
     in_xy = np.column_stack([linear[::-1, ::-1], shift[::-1]])
     return cv2.warpAffine(values, in_xy, canvas[::-1], flags=cv2.INTER_CUBIC, borderValue=outside)

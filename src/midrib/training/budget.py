@@ -4,8 +4,8 @@ import time
 from collections.abc import Sequence
 from dataclasses import replace
 
-from midrib.inference.maps import Forward
-from midrib.recipe import Sizing
+from midrib.inference.tiling import Forward
+from midrib.recipes import Sizing
 from midrib.training.data import Part
 from midrib.training.validation import validation_f, weighted
 

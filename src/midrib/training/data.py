@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from midrib import images
-from midrib.arrays import Shape
+from midrib.base.arrays import Shape
+from midrib.base.errors import DatasetError
 from midrib.datasets import Dataset, Label, Pair
 from midrib.datasets.splits import shuffled
-from midrib.errors import DatasetError
-from midrib.recipe import Schedule
+from midrib.reading import read
+from midrib.recipes import Schedule
 
 _SAMPLED, _READ_AHEAD = 64, 2000  # labels of a dataset that are kept, and read, before a run
 
@@ -25,7 +25,7 @@ class Part:
 
     @cached_property
     def shapes(self) -> list[Shape]:
-        return [images.shape_of(pair.image_path) for pair in self.train]
+        return [read(pair.image_path).shape for pair in self.train]
 
 
 def hold_out(dataset: Dataset, schedule: Schedule) -> Part:

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from midrib.arrays import Array, Shape
+from midrib.base.arrays import Array, Shape
 from midrib.datasets import Pair
 from midrib.inference.maps import on_grid
-from midrib.recipe import Recipe, RidgeSpec
+from midrib.recipes import Recipe, RidgeSpec
 from midrib.training import augment, targets
 from midrib.training.augment import Example
 from midrib.training.data import Part

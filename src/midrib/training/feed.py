@@ -8,8 +8,8 @@ import torch
 from accelerate import Accelerator
 from torch.utils.data import DataLoader, Dataset
 
-from midrib.errors import MidribError
-from midrib.parallel import cores, thread_limit
+from midrib.base.errors import MidribError
+from midrib.base.parallel import cores, thread_limit
 from midrib.training.data import Part
 from midrib.training.examples import Arrays, Examples
 from midrib.training.lines.examples import LineExamples

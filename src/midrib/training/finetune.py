@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from midrib.datasets import Label
-from midrib.geometry.axis import Axis
-from midrib.recipe import GRID, Recipe, RidgeSpec, read_schedule
+from midrib.geometry.spine import Spine
+from midrib.recipes import GRID, Recipe, RidgeSpec, read_schedule
 
 _LEAST_RADIUS = 1.5  # working pixels, which most of a skeleton must keep to be seen at all
 _TYPICAL_RADIUS = 3.0  # working pixels that a thin structure's median radius is scaled to
@@ -21,8 +21,8 @@ def is_thin(labels: Sequence[Label], tight_tolerance: bool) -> bool:
     shares, slenderness = [], []
     for label in labels:
         if label.radii is not None:
-            axis = Axis.of(label.points, label.radii).thinned()
-            pieces, widths = axis.trace.pixel_pieces, 2 * axis.radii.clip(0.5)
+            spine = Spine.of(label.points, label.radii).thinned()
+            pieces, widths = spine.trace.pixel_pieces, 2 * spine.radii.clip(0.5)
             shares.append(widths / math.hypot(*label.shape))
             slenderness.append(np.bincount(pieces, 1 / widths)[pieces])
     if not shares:  # tracings with no radii

@@ -6,20 +6,20 @@ from pathlib import Path
 
 import numpy as np
 
-from midrib import files
-from midrib.errors import TrainingError
-from midrib.evaluation.scores import Score, count_axis, precision_recall_f, score_answer
+from midrib.base import files
+from midrib.base.errors import TrainingError
+from midrib.evaluation.scores import Score, count_pixels, precision_recall_f, score_answer
 from midrib.inference import card as cards
 from midrib.inference import weights
 from midrib.inference.card import Card, Result
 from midrib.inference.decoding import decode
-from midrib.inference.maps import Forward
 from midrib.inference.runtime import Runtime
+from midrib.inference.tiling import Forward
 from midrib.inference.weights import Tensors
 from midrib.nn import export
 from midrib.nn.build import build_network, run_network
 from midrib.nn.network import Network
-from midrib.recipe import GRID, Decoding, Recipe
+from midrib.recipes import GRID, Decoding, Recipe
 from midrib.training import validation
 from midrib.training.data import Part
 from midrib.training.model import write_model
@@ -47,7 +47,10 @@ def finish(run: Run, plan: Plan, parts: Sequence[Part], steps: int, deadline: fl
     def skeleton_f(settings: Decoding) -> float:
         total = 0.0
         for _, share, each in answers:
-            counts = [count_axis(decode(maps, settings), label, rule) for maps, label, rule in each]
+            counts = [
+                count_pixels(decode(maps, settings).points, label, rule)
+                for maps, label, rule in each
+            ]
             total += share * float(precision_recall_f(np.sum(counts, axis=0))[2])
         return total
 
@@ -62,8 +65,9 @@ def finish(run: Run, plan: Plan, parts: Sequence[Part], steps: int, deadline: fl
     scores = []
     for part, _, each in answers:
         scored = [
-            score_answer("", maps, decode(maps, decoding), label, rule)
+            score_answer("", maps, spine.points, spine.radii, label, rule)
             for maps, label, rule in each
+            for spine in [decode(maps, decoding)]
         ]
         score = Score("", scored, str(part.dataset.tolerance))
         scores.append(result_of(score, part.dataset.name, "validation"))

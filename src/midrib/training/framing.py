@@ -7,10 +7,10 @@ from typing import Self
 import cv2
 import numpy as np
 
-from midrib.arrays import Array, Mask, Shape
+from midrib.base.arrays import Array, Mask, Shape
 from midrib.datasets import Label
 from midrib.geometry import discs, pixels
-from midrib.geometry.axis import Axis
+from midrib.geometry.spine import Spine
 
 Box = tuple[float, float, float, float]  # top, left, height, width
 _SKELETON_CROPS = 0.7  # how often a square crop is placed on the skeleton and not just anywhere
@@ -29,15 +29,15 @@ class Scene:
     @classmethod
     def of(cls, image: Array, label: Label) -> Self:
         radii = np.ones(len(label.points)) if label.radii is None else label.radii
-        axis = Axis.of(label.points, radii).thinned()
-        count = len(axis.points)
-        directions, starts = np.nonzero(axis.table[: len(pixels.STEPS) // 2] < count)
-        lone = np.flatnonzero((axis.table == count).all(axis=0))
-        ends = np.stack([np.r_[starts, lone], np.r_[axis.table[directions, starts], lone]], axis=1)
-        segments = np.column_stack([axis.points, axis.radii]).astype(float).take(ends, axis=0)
+        spine = Spine.of(label.points, radii).thinned()
+        count = len(spine.points)
+        directions, starts = np.nonzero(spine.table[: len(pixels.STEPS) // 2] < count)
+        lone = np.flatnonzero((spine.table == count).all(axis=0))
+        ends = np.stack([np.r_[starts, lone], np.r_[spine.table[directions, starts], lone]], axis=1)
+        segments = np.column_stack([spine.points, spine.radii]).astype(float).take(ends, axis=0)
         drawn = np.zeros(label.shape, np.uint8)
-        drawn[tuple(axis.points.T)] = 1
-        objects = pixels.values_at(cv2.connectedComponents(drawn)[1], axis.points[ends[:, 0]])
+        drawn[tuple(spine.points.T)] = 1
+        objects = pixels.values_at(cv2.connectedComponents(drawn)[1], spine.points[ends[:, 0]])
         return cls(image, segments, objects, label.radii is not None, label.ignore)
 
     @property
@@ -51,7 +51,7 @@ class Scene:
         return 2 * float(np.percentile(radii, 25)) if self.sized and len(radii) else None
 
     def around(self, box: Box, reach: float) -> tuple[Self, Box]:
-        """Only the part within `reach` times the box, which is quicker to warp, and the box in it."""
+        """Only what is within `reach` times the box, which is quicker to warp; and the box."""
         centre, sides = np.add(box[:2], np.divide(box[2:], 2)), reach * np.array(box[2:])
         top, left = corner = (centre - sides / 2).clip(0).astype(int)
         bottom, right = np.ceil(centre + sides / 2).astype(int)

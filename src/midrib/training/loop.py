@@ -11,8 +11,8 @@ from statistics import fmean
 import torch
 from accelerate import Accelerator
 
-from midrib.console import progress_bar, say
-from midrib.errors import TrainingError
+from midrib.base.console import progress_bar, say
+from midrib.base.errors import TrainingError
 from midrib.nn.build import run_network
 from midrib.nn.network import Network
 from midrib.nn.ridge import RidgeNetwork

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from midrib import files
+from midrib.base import files
 from midrib.inference import card as cards
 from midrib.inference import weights
 from midrib.inference.card import Card, TrainingData

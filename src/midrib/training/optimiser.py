@@ -5,11 +5,10 @@ import math
 import torch
 from torch import Tensor
 
-from midrib.errors import ModelError
+from midrib.base.errors import ModelError
 from midrib.nn.network import Network
-from midrib.recipe import Schedule
+from midrib.recipes import Schedule
 from midrib.training.device import has_bfloat16
-
 
 _QUINTIC = 3.4445, -4.775, 2.0315  # takes singular values near 1 in five rounds
 _LEAST_MATRIX = 16  # rows or columns

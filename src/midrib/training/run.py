@@ -12,10 +12,10 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 from torch import Tensor
 
-from midrib import files
-from midrib.errors import TrainingError
-from midrib.files import Document
-from midrib.recipe import Recipe
+from midrib.base import files
+from midrib.base.errors import TrainingError
+from midrib.base.files import Document
+from midrib.recipes import Recipe
 
 
 class Plan(Document):

@@ -5,9 +5,9 @@ import math
 import cv2
 import numpy as np
 
-from midrib.arrays import Array, Shape
+from midrib.base.arrays import Array, Shape
 from midrib.geometry import curves, discs, pixels
-from midrib.geometry.axis import Axis
+from midrib.geometry.spine import Spine
 from midrib.training.augment import Example
 
 _STRIDE = 2  # of the ridge network's output
@@ -93,8 +93,8 @@ def scale_targets(example: Example) -> dict[str, Array]:
     skeleton = curves.rasterise(example.segments[:, 0], example.segments[:, 1])
     points = np.rint(skeleton[:, :2]).astype(int)
     visible = ((points >= 0) & (points < example.known.shape)).all(axis=1)
-    axis = Axis.of(points[visible], skeleton[visible, 2]).thinned()
+    spine = Spine.of(points[visible], skeleton[visible, 2]).thinned()
     scale = np.zeros(example.known.shape, np.float32)
-    scale[tuple(axis.points.T)] = np.maximum(2 * axis.radii, 1)
+    scale[tuple(spine.points.T)] = np.maximum(2 * spine.radii, 1)
     # Without a scale, a pixel has no class.
     return {"scale": scale, "known": example.known * example.sized}

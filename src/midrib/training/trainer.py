@@ -12,11 +12,11 @@ from typing import Any, NamedTuple
 import torch
 from pydantic import ValidationError
 
-from midrib import files
-from midrib.console import say
+from midrib.base import files
+from midrib.base.console import say
+from midrib.base.errors import TrainingError, UsageError
+from midrib.base.files import PathLike, explain, is_vacant
 from midrib.datasets import Dataset, open_dataset
-from midrib.errors import TrainingError, UsageError
-from midrib.files import PathLike, explain, is_vacant
 from midrib.inference import card as cards
 from midrib.inference import weights
 from midrib.inference.card import Card
@@ -24,7 +24,7 @@ from midrib.nn import export
 from midrib.nn.build import build_network, run_network
 from midrib.nn.network import Network
 from midrib.nn.ridge import RidgeNetwork
-from midrib.recipe import RidgeSpec, ScaleSpec, load_recipe
+from midrib.recipes import RidgeSpec, ScaleSpec, load_recipe
 from midrib.training.data import hold_out, survey
 from midrib.training.device import make_accelerator
 from midrib.training.finetune import fine_tuning_recipe, is_thin

@@ -7,8 +7,9 @@ import numpy as np
 from midrib.datasets import Label
 from midrib.evaluation.matching import Protocol
 from midrib.evaluation.scores import precision_recall_f, score_map
-from midrib.inference.maps import Forward, Maps, predict
-from midrib.recipe import Sizing
+from midrib.inference.maps import Maps, predict
+from midrib.inference.tiling import Forward
+from midrib.recipes import Sizing
 from midrib.training.data import Part
 
 _THRESHOLDS = np.arange(1, 10) / 10  # enough to rank checkpoints, in a tenth of the time

@@ -7,10 +7,13 @@ from pathlib import Path
 from typing import Any
 
 import gradio as gr
+import numpy as np
 
-from midrib import drawing, files, images
-from midrib.batch.samples import sample_photographs
-from midrib.errors import MidribError
+from midrib import drawing
+from midrib.base import files
+from midrib.base.errors import MidribError
+from midrib.batch.samples import sample_pictures
+from midrib.drawing import encode_png
 from midrib.formats import FORMATS, export, tables
 from midrib.inference.card import bundled_names, locate, read_card
 from midrib.web.pictures import MASKS, Analysed, analyse
@@ -47,7 +50,8 @@ def build_page(own_models: Sequence[str], results: Path) -> gr.Blocks:
                 with gr.Row():
                     samples = {
                         path: gr.Button(path.stem.split("_")[0], size="sm", min_width=60)
-                        for path in sample_photographs()
+                        for own in sample_pictures().values()
+                        for path in own
                     }
                 model = gr.Dropdown([*models, *MASKS], label="Model", filterable=False)
                 threshold = gr.Slider(
@@ -133,21 +137,25 @@ def build_page(own_models: Sequence[str], results: Path) -> gr.Blocks:
 
 def _views(picture: Analysed, results: Path, format_name: str, *settings: Any) -> list[Any]:
     skeleton = picture.skeleton(*settings)
-    rows = tables.branch_rows(skeleton)
+    rows = tables.rows_of(skeleton.table("branches"))
     name = files.printable(picture.path.stem) + FORMATS[format_name].suffix
     file = Path(tempfile.mkdtemp(dir=results), name)
-    overlay = skeleton.overlay(picture.path)
+    overlay = skeleton.overlay(picture.frame)
     if format_name == "overlay":
-        files.write(file, images.encode_png(overlay))
+        files.write(file, encode_png(overlay))
     else:
-        export(skeleton, file)
+        export(skeleton, file, picture.frame)
     note = f"The table shows {_MOST_ROWS} of {len(rows)} branches; the csv format has all."
     return [
         drawing.shrunk(overlay, _PREVIEW),
-        drawing.shrunk(images.to_bytes(skeleton.to_mask()), _PREVIEW),
+        drawing.shrunk(skeleton.to_mask() * np.uint8(255), _PREVIEW),
         [[_brief(row[column]) for column in _COLUMNS] for row in rows[:_MOST_ROWS]],
         gr.update(value=str(file), interactive=True),
-        _message(note * (len(rows) > _MOST_ROWS) if skeleton.objects else "No object was found."),
+        _message(
+            note * (len(rows) > _MOST_ROWS)
+            if skeleton.objects
+            else f"Here {picture.method.if_empty.replace('--model', 'the model')}."
+        ),
     ]
 
 

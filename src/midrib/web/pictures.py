@@ -1,13 +1,15 @@
 """What the page does with a visitor's pictures, apart from its widgets."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from midrib import files
-from midrib.errors import MidribError
-from midrib.inference.detector import load
-from midrib.skeleton import Skeleton, skeletonize
+from midrib.base import files
+from midrib.base.defaults import MIN_SIZE
+from midrib.base.errors import MidribError
+from midrib.inference.maps import Maps
+from midrib.pipeline import Detect, Pipeline, Skeletonize
+from midrib.reading import Frame, read
+from midrib.skeleton import Skeleton
 
 # The choices that need no network, and the `invert` that each stands for.
 MASKS = {
@@ -23,15 +25,22 @@ class Analysed:
     """A picture whose slow work is done, so that the sliders answer at once."""
 
     path: Path
-    at_threshold: Callable[[float], Skeleton]
+    frame: Frame
+    method: Detect | Skeletonize
+    found: Maps | Skeleton
 
     @property
     def name(self) -> str:
         return files.printable(self.path.name)
 
     def skeleton(self, threshold: float, prune: float, pixel_size: str | None) -> Skeleton:
-        found = self.at_threshold(threshold).prune(prune)
-        return replace(found, source=self.name).with_pixel_size((pixel_size or "").strip() or None)
+        pipeline = Pipeline(self.method, pixel_size=(pixel_size or "").strip() or None, prune=prune)
+        found = self.found
+        if isinstance(found, Maps):
+            assert isinstance(self.method, Detect)
+            found = replace(self.method, threshold=threshold).decode(found)
+        calibration = self.frame.calibrated(pipeline.pixel_size).calibration
+        return pipeline.refine(replace(found, calibration=calibration))
 
 
 def analyse(paths: list[Path], model: str) -> tuple[list[Analysed], list[str]]:
@@ -41,16 +50,16 @@ def analyse(paths: list[Path], model: str) -> tuple[list[Analysed], list[str]]:
         return [], [f"The page takes {MOST_FILES} files at a time; the command takes any number."]
     for path in paths:
         try:
-            done.append(Analysed(path, _prepare(path, model)))
+            done.append(_prepare(path, model))
         except MidribError as error:
             problems.append(str(error).replace(str(path), files.printable(path.name)))
     return done, problems
 
 
-def _prepare(path: Path, model: str) -> Callable[[float], Skeleton]:
+def _prepare(path: Path, model: str) -> Analysed:
+    frame = read(path)
     if model in MASKS:
-        skeleton = skeletonize(path, invert=MASKS[model])
-        return lambda _: skeleton
-    detector = load(model)
-    maps = detector.maps(path)
-    return lambda threshold: detector.decode(maps, threshold)
+        masks = Skeletonize(MASKS[model], MIN_SIZE)
+        return Analysed(path, frame, masks, masks(frame))
+    method = Detect.checked(model)
+    return Analysed(path, frame, method, method.maps(frame))

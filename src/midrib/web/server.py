@@ -14,8 +14,8 @@ import uvicorn
 from fastapi import FastAPI, Request, Response
 from fastapi.middleware.trustedhost import TrustedHostMiddleware
 
-from midrib.errors import MidribError
-from midrib.files import reason
+from midrib.base.errors import MidribError
+from midrib.base.files import reason
 from midrib.web.page import build_page
 
 _LARGEST_UPLOAD = "100mb"
@@ -46,6 +46,7 @@ def serve(host: str, port: int, own_models: Sequence[str]) -> None:
             enable_monitoring=False,
             ssr_mode=False,
             pwa=False,
+            run_history=False,
         )
         print(f"http://{f'[{host}]' if ':' in host else host}:{port}", flush=True)
         # uvicorn raises SIGTERM again once it has stopped; as an interrupt it lets the folder go.

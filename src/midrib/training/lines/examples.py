@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.random import Generator
 
-from midrib.arrays import Array, Shape
+from midrib.base.arrays import Array, Shape
 from midrib.training import augment, targets
 from midrib.training.augment import Example
 from midrib.training.examples import Arrays, Examples

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from midrib.arrays import Array
+from midrib.base.arrays import Array
 from midrib.geometry import discs
 from midrib.training.augment import Example
 from midrib.training.lines.strokes import Stroke, spread
@@ -40,8 +40,8 @@ def invented_ground(side: int, rng: Generator) -> Array:
         disc = discs.union((side, side), centre, np.array([radius]))
         ground[disc ^ (rng.random() < 0.5)] = rng.choice([0, rng.uniform(0, 255)])
     for _ in range(rng.choice([0, 0, 4, 30])):
-        axes = np.rint(spread(rng, 1, 25 * rng.random() + 2) * rng.uniform(0.7, 1.2, 2))
-        box = rng.uniform(0, side, 2).tolist(), (2 * axes).tolist(), rng.uniform(0, 180)
+        spines = np.rint(spread(rng, 1, 25 * rng.random() + 2) * rng.uniform(0.7, 1.2, 2))
+        box = rng.uniform(0, side, 2).tolist(), (2 * spines).tolist(), rng.uniform(0, 180)
         cv2.ellipse(ground, box, (colour + rng.normal(0, 60)).tolist(), -1)
     for _ in range(rng.choice([0, 1, 3])):
         ground += (spread(rng, 1, 18) * _field(side, spread(rng, 1.5, 60), rng))[..., None]
@@ -75,7 +75,8 @@ def painted(example: Example, strokes: list[Stroke], rng: Generator) -> Example:
 
 def photographed(picture: Array, rng: Generator) -> Array:
     """With uneven light, blur, noise and compression, each now and then."""
-    values, side = picture.astype(np.float32), len(picture)
+    side = len(picture)
+    values: Array = picture.astype(np.float32)
     if rng.random() < 0.4:
         values = cv2.cvtColor(cv2.cvtColor(values, cv2.COLOR_RGB2GRAY), cv2.COLOR_GRAY2RGB)
     if rng.random() < 0.4:
@@ -94,7 +95,7 @@ def photographed(picture: Array, rng: Generator) -> Array:
 
 def _coverage(points: Array, side: int) -> Array:
     """The share of each pixel that the discs cover."""
-    near = (np.abs(points[:, :2] - side / 2) < side / 2 + points[:, 2:] + 1).all(axis=1)
+    near = np.abs(points[:, :2] - side / 2).max(axis=1) < side / 2 + points[:, 2] + 1
     if points[:, 2].min() < 1.5:  # else the discs overlap enough
         between = (points[1:] + points[:-1]) / 2
         joined = near[1:] & (np.abs(points[1:] - points[:-1]).max(axis=1) < 1.5)

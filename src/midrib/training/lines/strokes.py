@@ -5,7 +5,7 @@ import numpy as np
 from numpy.random import Generator
 from scipy.spatial import Voronoi
 
-from midrib.arrays import Array
+from midrib.base.arrays import Array
 
 Stroke = Array  # (N, 3), with points a pixel apart
 _THINNEST, _THICKEST = 0.5, 21  # radii

@@ -37,12 +37,12 @@ class ClusterError(MidribError):
 
 
 @contextmanager
-def needs_extra(extra: str) -> Iterator[None]:
+def needs_extra(extra: str, subject: str = "") -> Iterator[None]:
     """Turn a failed import into advice on what to install."""
     try:
         yield
     except ModuleNotFoundError as error:
         raise MidribError(
-            f"this needs the '{extra}' extra ({error.name} is missing). "
+            f"{subject}this needs the '{extra}' extra ({error.name} is missing). "
             f"In midrib's source folder, run: pip install '.[{extra}]'"
         ) from error

@@ -1,19 +1,19 @@
 """A medial axis: a thin set of pixels, each the centre of a disc."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
 import numpy as np
 
-from midrib.arrays import Array, Mask
+from midrib.base.arrays import Array, Mask
 from midrib.geometry import curves, pixels
 from midrib.geometry.tracing import Trace, trace
 
 
 @dataclass(frozen=True, eq=False)
-class Axis:
+class Spine:
     points: Array  # (N, 2) rows and columns, in reading order
     radii: Array  # (N,) float32
     regions: Array  # (N,) the object that each pixel belongs to; all 0 until they are told apart
@@ -31,8 +31,10 @@ class Axis:
         return cls(points, radii, regions, table)
 
     @classmethod
-    def joined(cls, axes: Sequence[Self]) -> Self:
-        columns = zip(*((axis.points, axis.radii, axis.regions) for axis in axes), strict=True)
+    def joined(cls, spines: Sequence[Self]) -> Self:
+        columns = zip(
+            *((spine.points, spine.radii, spine.regions) for spine in spines), strict=True
+        )
         return cls.of(*map(np.concatenate, columns))
 
     def only(self, keep: Mask) -> Self:
@@ -44,23 +46,18 @@ class Axis:
         )
 
     def thinned(self) -> Self:
-        axis = self
+        spine = self
         while True:
-            if pixels.THICK.take(axis.codes).any():
-                axis = axis.only(pixels.thin(axis.table))
-            elif (nubs := pixels.NUB.take(axis.codes)).any():
-                axis = axis.only(~nubs)
+            if pixels.THICK.take(spine.codes).any():
+                spine = spine.only(pixels.thin(spine.table))
+            elif (nubs := pixels.NUB.take(spine.codes)).any():
+                spine = spine.only(~nubs)
             else:
-                return axis
+                return spine
 
     @cached_property
     def codes(self) -> Array:
         return pixels.codes(self.table)
-
-    def numbered(self) -> Self:
-        """With each connected piece as a region, numbered from the top."""
-        pieces = self.trace.pixel_pieces
-        return replace(self, regions=pixels.distinct(pieces).argsort().argsort()[pieces])
 
     @cached_property
     def trace(self) -> Trace:
@@ -69,13 +66,5 @@ class Axis:
     @cached_property
     def curves(self) -> Array:
         """The points of `trace.path`, smoothed so that a staircase becomes a line."""
-        return curves.smooth(self.points.take(self.trace.path, axis=0), self.trace.bounds)
-
-    @cached_property
-    def steps(self) -> Array:
-        """The length from each point of `curves` back to the one before on its branch."""
-        return curves.steps(self.curves, self.trace.bounds)
-
-    @cached_property
-    def lengths(self) -> Array:
-        return np.add.reduceat(self.steps, self.trace.bounds[:-1])
+        path = self.trace.path
+        return curves.smooth(self.points.take(path, axis=0), self.radii[path], self.trace.bounds)

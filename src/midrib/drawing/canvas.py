@@ -1,15 +1,17 @@
 """Drawing on RGB arrays, in place, at a size that suits the picture."""
 
+from collections.abc import Sequence
+
 import cv2
 import numpy as np
 
-from midrib import images
-from midrib.arrays import Array
+from midrib.base.arrays import Array, resize
 
 Colour = tuple[int, int, int]
 _WHITE, _BLACK = (255, 255, 255), (0, 0, 0)
 # Turbo without its dark ends, which a photograph would swallow.
 _PALETTE = cv2.applyColorMap(np.arange(30, 231, dtype="u1")[None], cv2.COLORMAP_TURBO)[0, :, ::-1]
+_GOLDEN = 0.618034
 _LEGEND_ROOM = 150  # pixels; a narrower picture gets no legend
 _CROWDED = 0.15  # the share of the picture that lines may cover before they get thinner
 
@@ -17,6 +19,13 @@ _CROWDED = 0.15  # the share of the picture that lines may cover before they get
 def width_colours(widths: Array, lowest: float, highest: float) -> Array:
     along = (widths - lowest) / (highest - lowest or 1)
     return np.asarray(_PALETTE[np.rint(along * (len(_PALETTE) - 1)).astype(int)])
+
+
+def distinct_colours(numbers: Sequence[int]) -> Array:
+    """A bright colour for each number, far from those of the numbers beside it."""
+    hues = np.array([0, *numbers]) * _GOLDEN % 1 * 180
+    vivid = np.stack([hues, *[np.full_like(hues, 255)] * 2], axis=1).astype(np.uint8)
+    return np.asarray(cv2.cvtColor(vivid[None], cv2.COLOR_HSV2RGB)[0, 1:])
 
 
 def draw_widths(canvas: Array, points: Array, widths: Array, units: str) -> None:
@@ -59,14 +68,26 @@ def draw_text(canvas: Array, text: str, point: Array) -> None:
     x = max(min(int(point[1]) + down // 2, canvas.shape[1] - across - 1), 0)
     y = max(int(point[0]) - down // 2, down + 1)
     shadows = [(_BLACK, (x + dx * weight, y + dy * weight)) for dx in (-1, 1) for dy in (-1, 1)]
-    for colour, at in (*shadows, (_WHITE, (x, y))):
-        cv2.putText(canvas, text, at, cv2.FONT_HERSHEY_SIMPLEX, scale, colour, weight, cv2.LINE_AA)
+    # OpenCV's work on a text grows with its canvas, so it gets only the patch around it.
+    top, left = max(y - 2 * down, 0), max(x - down, 0)
+    patch = canvas[top : y + down, left : x + across + down]
+    for colour, (u, v) in (*shadows, (_WHITE, (x, y))):
+        cv2.putText(
+            patch,
+            text,
+            (u - left, v - top),
+            cv2.FONT_HERSHEY_SIMPLEX,
+            scale,
+            colour,
+            weight,
+            cv2.LINE_AA,
+        )
 
 
 def shrunk(picture: Array, longest: int) -> Array:
     factor = min(1, longest / max(picture.shape[:2]))
     height, width = (max(1, round(side * factor)) for side in picture.shape[:2])
-    return images.resize(picture, (height, width))
+    return resize(picture, (height, width))
 
 
 def _text_scale(canvas: Array) -> float:

@@ -3,6 +3,7 @@
 import csv
 import hashlib
 import os
+import re
 import unicodedata
 import uuid
 from collections import Counter
@@ -10,10 +11,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TypeVar
+from urllib.parse import quote
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from midrib.errors import FileError, MidribError
+from midrib.base.errors import FileError, MidribError
 
 PathLike = str | os.PathLike[str]
 
@@ -42,6 +44,10 @@ def replacing(path: Path) -> Iterator[Path]:
             scratch.unlink()
 
 
+def is_scratch(name: str) -> bool:
+    return name.endswith(".part") and bool(re.fullmatch(r"\.[0-9a-f]{32}\.part", name))
+
+
 def write(path: Path, content: bytes | str) -> None:
     with replacing(path) as scratch:
         scratch.write_bytes(content.encode() if isinstance(content, str) else content)
@@ -51,9 +57,9 @@ def distinct_stems(paths: Sequence[Path]) -> list[Path]:
     """Each path without its extension, or with it where another path shares the stem."""
     stems = [path.with_suffix("") for path in paths]
     # Many file systems ignore letter case. `a.jpg.png` must not take the name of `a.jpg` either.
-    counts = Counter(str(name).casefold() for name in (*stems, *paths))
+    counts = Counter(comparable(str(name)) for name in (*stems, *paths))
     return [
-        stem if counts[str(stem).casefold()] == 1 else path
+        stem if counts[comparable(str(stem))] == 1 else path
         for path, stem in zip(paths, stems, strict=True)
     ]
 
@@ -89,7 +95,7 @@ def read_text(path: Path, failure: type[MidribError]) -> str:
 def read_rows(path: Path, failure: type[MidribError]) -> list[list[str]]:
     """The cells of a small table, in lower case, whichever of the usual marks separates them."""
     rows = []
-    for line in read_text(path, failure).casefold().splitlines():
+    for line in comparable(read_text(path, failure)).splitlines():
         mark = next((mark for mark in "\t;|," if mark in line), " ")
         cells = next(csv.reader([line.strip(" ")], delimiter=mark, skipinitialspace=True), [])
         rows.append([cell.strip() for cell in cells])
@@ -113,7 +119,7 @@ def explain(error: ValidationError) -> str:
     problems = []
     for problem in error.errors()[:3]:
         key = ".".join(map(str, problem["loc"]))
-        if key == "format_version" and isinstance(problem["input"], int):
+        if key == "format_version" and isinstance(problem["input"], int) and problem["input"] > 1:
             return f"has format version {problem['input']}, which needs a newer midrib"
         cause = "unknown key" if problem["type"] == "extra_forbidden" else problem["msg"]
         problems.append(f"{key}: {cause}" if key else cause)
@@ -121,5 +127,18 @@ def explain(error: ValidationError) -> str:
 
 
 def printable(name: str) -> str:
-    """A file's name as text that any format can hold: no control codes, no stray bytes."""
-    return "".join(c if unicodedata.category(c) not in ("Cc", "Cs", "Cn") else "?" for c in name)
+    """A name as text that any format can hold. A control code or a stray byte is written as %1B."""
+    if name.isprintable():
+        return name
+    unfit = "Cc", "Cs", "Cn", "Zl", "Zp"
+    return "".join(
+        quote(c, errors="surrogateescape" if "\udc80" <= c <= "\udcff" else "surrogatepass")
+        if unicodedata.category(c) in unfit
+        else c
+        for c in name
+    )
+
+
+def comparable(name: str) -> str:
+    """Alike for names that differ only in letter case, or in how macOS stores an accent."""
+    return unicodedata.normalize("NFC", name).casefold()

@@ -5,8 +5,8 @@ import re
 from dataclasses import dataclass
 from typing import Self
 
-from midrib.arrays import Shape
-from midrib.errors import UsageError
+from midrib.base.arrays import Shape
+from midrib.base.errors import UsageError
 
 
 @dataclass(frozen=True)

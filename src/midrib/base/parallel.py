@@ -1,15 +1,20 @@
 """Running one function over many items: here, on this machine's cores, or on a Dask cluster."""
 
 import os
+import signal
+import threading
 from collections import deque
-from collections.abc import Callable, Generator, Iterator, Sequence
-from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future
-from contextlib import contextmanager
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future, ThreadPoolExecutor
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
-from midrib.errors import ClusterError, MidribError, UsageError, needs_extra
+from midrib.base.errors import ClusterError, MidribError, UsageError, needs_extra
+
+if TYPE_CHECKING:
+    from multiprocessing.connection import Connection
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -18,6 +23,7 @@ THREADS_VARIABLE = "OMP_NUM_THREADS"
 _ITEMS_PER_PROCESS = 12  # fewer are done before a new process has started
 _IN_FLIGHT_PER_WORKER = 8
 _CONNECT_SECONDS = 10
+_MOST_THREADS = 3  # more would only wait for the interpreter
 
 
 def thread_limit() -> int | None:
@@ -55,7 +61,7 @@ class Pool:
         """
         results = self._results(work, items, shared)
         if self.progress and len(items) > 1:
-            from midrib.console import progress_bar
+            from midrib.base.console import progress_bar
 
             with progress_bar() as bar:
                 yield from bar.track(results, len(items), description=description)
@@ -93,6 +99,30 @@ class Pool:
                 yield pending.popleft().result()
 
 
+def ahead(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    """`map`, with the next few done in threads meanwhile. If `items` fails, those come first."""
+    threads, pending = min(thread_limit() or cores(), _MOST_THREADS), deque[Future[Result]]()
+    remaining, failure = iter(items), None
+    executor = ThreadPoolExecutor(threads)
+    try:
+        while True:
+            try:
+                pending.append(executor.submit(work, next(remaining)))
+            except StopIteration:
+                break
+            except MidribError as error:
+                failure = error
+                break
+            if len(pending) > threads:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+    finally:
+        executor.shutdown(cancel_futures=True)
+    if failure:
+        raise failure
+
+
 def _attempt(work: Callable[[Item], Result], item: Item) -> Result | MidribError:
     try:
         return work(item)
@@ -103,23 +133,36 @@ def _attempt(work: Callable[[Item], Result], item: Item) -> Result | MidribError
 @contextmanager
 def _processes(workers: int) -> Iterator[tuple[Executor, int]]:
     """loky, unlike the standard pool, does not rerun the caller's script in each process."""
+    from multiprocessing import Pipe
+
     from loky import ProcessPoolExecutor
 
     threads = str(max(1, cores() // workers))
     limits = {THREADS_VARIABLE: threads, "OPENCV_FOR_THREADS_NUM": threads}
-    executor = ProcessPoolExecutor(workers, env=limits, initializer=_leave_interrupts_to_parent)
+    lifeline, held = Pipe(duplex=False)
+    executor = ProcessPoolExecutor(
+        workers, env=limits, initializer=_follow_parent, initargs=(lifeline,)
+    )
     try:
         yield executor, workers
     except BrokenExecutor as error:
         raise ClusterError("a worker died, perhaps out of memory; try fewer --workers") from error
     finally:
         executor.shutdown(kill_workers=True)
+        held.close()
+        lifeline.close()
 
 
-def _leave_interrupts_to_parent() -> None:
-    import signal
-
+def _follow_parent(lifeline: "Connection") -> None:
+    """Leave interrupts to it, and end when it does, even if it is killed."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+
+    def watch() -> None:
+        with suppress(EOFError, OSError):
+            lifeline.recv_bytes()
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
 
 
 @contextmanager

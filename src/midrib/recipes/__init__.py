@@ -14,10 +14,10 @@ from pydantic import (
     model_validator,
 )
 
-from midrib.errors import ModelError
-from midrib.files import Document, PathLike, explain, read_text
+from midrib.base.errors import ModelError
+from midrib.base.files import Document, PathLike, explain, read_text
 
-RECIPES = Path(__file__).parent / "recipes"
+RECIPES = Path(__file__).parent
 SCHEDULES = RECIPES / "schedules"
 GRID = 16  # every network takes sides that are multiples of this
 LEAST_TILE, MOST_TILE = 128, 2048  # attention takes memory by the fourth power of the side

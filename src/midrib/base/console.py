@@ -8,7 +8,17 @@ if TYPE_CHECKING:
 
 
 def say(message: str) -> None:
-    print(message, file=sys.stderr, flush=True)
+    """One line. A file's name in it cannot send control codes to the terminal."""
+    from midrib.base.files import printable
+
+    print(printable(message), file=sys.stderr, flush=True)
+
+
+def show(result: str) -> None:
+    """As `say`, to standard output."""
+    from midrib.base.files import printable
+
+    print(printable(result))
 
 
 def table(rows: list[list[str]]) -> str:

@@ -1,0 +1,1 @@
+"""What every layer uses: errors, files, messages, arrays and pools of processes."""
