@@ -14,8 +14,7 @@ from PIL import Image
 from timing import best_times
 
 import midrib
-from midrib.reading import read
-from midrib.reading import pictures_under
+from midrib.reading import pictures_under, read
 
 
 def enlarged(photograph, size, path):

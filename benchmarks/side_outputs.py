@@ -13,9 +13,9 @@ from skimage import data
 from midrib.base.arrays import resize
 from midrib.evaluation.figures import SCALE_COLOURS
 from midrib.inference import card, weights
-from midrib.reading import read
 from midrib.nn.build import build_network
 from midrib.nn.export import set_weights
+from midrib.reading import read
 
 PLACES = {
     **{f"level 1, stages {k + 1}-{k + 2}": (0, k) for k in range(4)},

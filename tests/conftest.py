@@ -1,3 +1,4 @@
+import csv
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,6 +14,10 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 ROOT = Path(__file__).parent.parent
+
+
+def rows_in(path):
+    return list(csv.DictReader(path.read_text("utf-8-sig").splitlines()))
 
 
 class Ran(NamedTuple):

@@ -1,8 +1,11 @@
 """Masks and pictures drawn for the tests."""
 
+from itertools import pairwise
+
 import numpy as np
 from hypothesis import strategies as st
 from scipy import ndimage
+from scipy.spatial import KDTree
 
 from midrib.geometry.pixels import points_of
 from midrib.geometry.spine import Spine
@@ -75,3 +78,34 @@ def photograph_of(mask, seed=0):
     ground = ndimage.gaussian_filter(rng.normal(70, 250, (*mask.shape, 3)), (4, 4, 0))
     picture = ground + mask[..., None] * (130, 110, 60) + rng.normal(0, 6, ground.shape)
     return picture.clip(0, 255).astype(np.uint8)
+
+
+def stroke(points, width, shape):
+    """A line of round ends through rows and columns."""
+    dense = np.concatenate(
+        [
+            np.linspace(a, b, int(4 * np.hypot(*(b - a))) + 2)
+            for a, b in pairwise(np.asarray(points, float))
+        ]
+    )
+    distance = KDTree(dense).query(np.indices(shape).reshape(2, -1).T, distance_upper_bound=width)[
+        0
+    ]
+    return distance.reshape(shape) <= width / 2
+
+
+def length_of(points):
+    return np.hypot(*np.diff(points, axis=0).T).sum()
+
+
+def rectangle(length, width, degrees):
+    side = int(np.hypot(length, width)) + 8
+    rows, columns = np.indices((side, side)) - side / 2 + np.array([0.13, 0.31])[:, None, None]
+    turned = (columns + 1j * rows) * np.exp(1j * np.radians(degrees))
+    return (np.abs(turned.real) < length / 2) & (np.abs(turned.imag) < width / 2)
+
+
+def three_rods():
+    """Labels 1 to 3, each 90 pixels from tip to tip."""
+    rods = [stroke([(row, 20), (row, 100)], 10, (100, 120)) for row in (20.5, 50.5, 80.5)]
+    return np.tensordot([1, 2, 3], rods, 1).astype(np.uint8)

@@ -6,14 +6,13 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from PIL import Image
+from PIL import Image, ImageOps
 from scipy.ndimage import gaussian_filter
-from shapes import distance_to_segment, iou, topology
+from shapes import distance_to_segment, topology
 from skimage import data
 from skimage.morphology import thin
 
 import midrib
-from midrib.graph.graph import Graph
 from midrib.inference.card import bundled_names, locate, read_card
 from midrib.inference.decoding import decode
 from midrib.inference.maps import Maps, predict
@@ -29,7 +28,7 @@ def ridge(*segments):
 
 def decoded(strength, shape=(120, 160), radius=7, **settings):
     maps = Maps(shape, strength.shape, strength, np.full_like(strength, radius))
-    return Skeleton(shape, Graph.traced(decode(maps, Decoding(**settings))))
+    return Skeleton(shape, decode(maps, Decoding(**settings)))
 
 
 def test_a_weak_stretch_links_strong_ones_but_leads_nowhere_alone():
@@ -158,14 +157,14 @@ def test_a_path_an_image_and_an_array_agree(tmp_path, photo):
     assert all(np.array_equal(first, other) for other in others)
 
 
-def test_a_large_jpeg_gives_one_skeleton_in_python_and_in_the_command(run, tmp_path):
+def test_a_large_jpeg_gives_one_skeleton_as_a_file_an_array_and_in_the_command(run, tmp_path):
     horse = Image.fromarray(np.where(data.horse(), 220, 60).astype(np.uint8)).resize((2403, 1970))
     exif, path = Image.Exif(), tmp_path / "a.jpg"
     exif[274] = 6
     horse.rotate(90, expand=True).save(path, exif=exif)
-    skeleton, unreduced = midrib.detect(path), midrib.detect(horse)
+    skeleton, upright = midrib.detect(path), ImageOps.exif_transpose(Image.open(path))
     assert skeleton.shape == (1970, 2403)
-    assert iou(skeleton.to_mask(), unreduced.to_mask()) > 0.97
+    assert midrib.detect(np.asarray(upright)).named("a.jpg") == skeleton
     assert run("detect", path, "-o", tmp_path / "out").status == 0
     assert Skeleton.load(tmp_path / "out/a.json") == skeleton
     assert np.array_equal(Image.open(tmp_path / "out/a.overlay.png"), skeleton.overlay(path))
@@ -185,7 +184,7 @@ def test_bad_models_and_options_are_named(tmp_path, photo):
 @pytest.mark.parametrize("model", bundled_names())
 def test_bundled_models_have_their_cards(run, model):
     card = read_card(locate(model))
-    assert card.recipe.terms
+    assert card.recipe["terms"]
     score = next(each for each in card.scores if each.split == "test")
     assert f"{score.f:.3f} {score.dataset}" in run("models").out
 

@@ -1,4 +1,3 @@
-import csv
 import errno
 import os
 import shutil
@@ -7,6 +6,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from conftest import rows_in
 from PIL import Image
 from shapes import rod, star
 
@@ -29,7 +29,7 @@ def listing(folder):
 
 
 def objects(folder):
-    return list(csv.DictReader((folder / "objects.csv").read_text("utf-8-sig").splitlines()))
+    return rows_in(folder / "objects.csv")
 
 
 def test_the_tree_is_mirrored_and_stems_never_collide(run, tmp_path, tree):

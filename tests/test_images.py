@@ -9,7 +9,6 @@ from scipy import ndimage
 from shapes import iou, star
 
 import midrib
-from midrib.base.arrays import resize
 from midrib.base.errors import ImageError
 from midrib.drawing import encode_png
 from midrib.reading import pictures, read
@@ -60,36 +59,6 @@ def test_grey_of_any_depth(tmp_path, photo, kind, white, compression):
     Image.fromarray(stored).save(tmp_path / "grey.tif", compression=compression)
     for picture in stored, tmp_path / "grey.tif":
         assert np.array_equal(read(picture).rgb, photo[..., [0, 0, 0]])
-
-
-@pytest.mark.parametrize("size", [(960, 640), (953, 633)])
-@pytest.mark.parametrize(
-    ("mode", "orientation"), [("L", 1), ("CMYK", 1), *(("RGB", turn) for turn in range(1, 9))]
-)
-def test_a_reduced_jpeg_is_the_whole_one_shrunk(tmp_path, photo, size, mode, orientation):
-    smooth = Image.fromarray(photo).reduce(8).resize(size, Image.Resampling.BICUBIC)
-    smooth.convert(mode).save(tmp_path / "a.jpg", exif=exif(orientation), quality=95)
-    whole = read(tmp_path / "a.jpg").rgb
-    reduced = (frame := read(tmp_path / "a.jpg")).reduced(0.05)
-    assert frame.shape == whole.shape[:2]
-    assert sorted(reduced.shape) == [3, 80, 120]
-    assert np.abs(reduced - resize(whole, reduced.shape[:2]).astype(int)).mean() < 1.6
-
-
-def test_only_a_jpeg_file_with_detail_to_spare_is_reduced(tmp_path, photo):
-    for name in "a.jpg", "a.png":
-        Image.fromarray(photo).save(tmp_path / name)
-    with Image.open(tmp_path / "a.jpg") as opened:
-        for picture, factor in (tmp_path / "a.jpg", 0.3), (tmp_path / "a.png", 0.1), (opened, 0.1):
-            assert read(picture).reduced(factor).shape == photo.shape
-
-
-def test_a_cut_off_jpeg_is_named_when_reduced_too(tmp_path, photo):
-    path = tmp_path / "cut.jpg"
-    Image.fromarray(photo).save(path)
-    path.write_bytes(path.read_bytes()[:3000])
-    with pytest.raises(ImageError, match=r"cut\.jpg: cannot be read"):
-        read(path).reduced(0.1)
 
 
 @pytest.mark.parametrize("part", [np.s_[:], np.s_[:1, :1], np.s_[::-2, 3::5], np.s_[..., 0]])

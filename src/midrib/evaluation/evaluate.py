@@ -65,9 +65,9 @@ class Model:
         score = score_answer(pair.name, maps, *skeleton._graph.discs, label, protocol)
         if label.individuals is None:
             return score
-        lines = cards.read_card(source).recipe.sizing.line_width
+        lines = cards.read_card(source).sizing.mode == "lines"
         return replace(
-            score, individuals=score_individuals(skeleton, label, lines and protocol.tolerance)
+            score, individuals=score_individuals(skeleton, label, protocol.tolerance * lines)
         )
 
 

@@ -20,6 +20,7 @@ class Region(NamedTuple):
     label: int | None  # None in a binary mask
     area: float | None  # in pixels; None where there is no mask
     touches_border: bool
+    outline: tuple[Array, ...] = ()  # where a model has told it, and no edit has changed the object
 
 
 def spine_of_regions(labels: Array, min_size: float) -> tuple[Spine, list[Region]]:
@@ -60,6 +61,13 @@ def spine_of_regions(labels: Array, min_size: float) -> tuple[Spine, list[Region
     order = sorted(range(len(regions)), key=lambda k: (regions[k].label or 0, firsts[k]))
     spine = spines[0] if len(spines) == 1 else Spine.joined(spines)
     return replace(spine, regions=np.argsort(order)[spine.regions]), [regions[k] for k in order]
+
+
+def meeting(labels: Array) -> Mask:
+    """Where two different labels of a uint16 picture lie within a pixel."""
+    square = np.ones((3, 3), np.uint8)
+    lowest = cv2.erode(labels - 1, square) + 1  # the background wraps round to the highest number
+    return np.asarray(lowest != cv2.dilate(labels, square))
 
 
 def _survey(mask: Mask, pieces: Array) -> tuple[Array, Array, Array, Array]:

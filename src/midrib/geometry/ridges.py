@@ -57,7 +57,7 @@ def crest(values: Array, floor: float) -> Array:
 
 def sample(values: Array, points: Array) -> Array:
     """Bilinear values at fractional rows and columns."""
-    height, width = values.shape
+    height, width = values.shape[:2]
     y, x = points[:, 0].clip(0, height - 1), points[:, 1].clip(0, width - 1)
     top, left = y.astype(int), x.astype(int)
     flat, above = values.reshape(height * width, *values.shape[2:]), top * width + left

@@ -9,7 +9,7 @@ from midrib.graph.chains import Chains
 from midrib.graph.graph import Graph
 
 _LINK_RADII, _LINK_PIXELS = 6.5, 8  # the longest link: that of lines which cross at 20 degrees
-_STRAIGHT = 0.6  # the bend that each line may have
+_STRAIGHT = 0.75  # the bend that each line may have
 
 
 def merge_crossings(graph: Graph) -> Graph:

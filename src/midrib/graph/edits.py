@@ -47,7 +47,7 @@ def cut(graph: Graph, shape: Shape, point: Sequence[float]) -> Graph:
         for number in sorted(set(draft.at[node])):
             each = draft.branches[number]
             draft.keep_stretches(
-                number, [(each.start == node, len(each.radii) - 1 - (each.end == node))]
+                number, [(int(each.start == node), len(each.radii) - 1 - (each.end == node))]
             )
     return draft.finished(shape)
 

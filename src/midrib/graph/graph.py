@@ -158,7 +158,7 @@ class Graph:
 
     @cached_property
     def courses(self) -> list[Walk]:
-        """Its lines, followed through crossings: by object, and within one from the longest down."""
+        """Its lines, followed through crossings: by object, and then from the longest down."""
         if self.degrees.max(initial=0) > 2:
             walks = strands.follow(self.branches, self.ports)
         else:
@@ -171,7 +171,9 @@ class Graph:
         """The courses, parted where two individuals touch."""
         whole, ends = self.branches.walked(self.courses), self.terminals(self.courses)
         cuts = contacts(whole)
-        starts, stops = (np.sort(np.concatenate([each, cuts])) for each in (whole.firsts, whole.lasts))
+        starts, stops = (
+            np.sort(np.concatenate([each, cuts])) for each in (whole.firsts, whole.lasts)
+        )
         courses = whole.chain_of[starts]
         outer = np.column_stack([starts == whole.firsts[courses], stops == whole.lasts[courses]])
         objects = self.node_objects[ends[courses, 0]]

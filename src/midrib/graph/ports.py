@@ -9,8 +9,8 @@ import numpy as np
 from midrib.base.arrays import Array
 from midrib.graph.chains import Chains
 
-_STRETCH_RADII, _STRETCH_PIXELS = 1.2, 3  # the length of each stretch that is averaged
-_SIDESTEP, _MISMATCH, _CURVATURE = 0.5, 0.7, 0.5  # how much each counts in a bend
+_STRETCH_RADII, _STRETCH_PIXELS = 0.7, 5  # the least length of each stretch that is averaged
+_SIDESTEP, _MISMATCH, _CURVATURE = 0.5, 0.2, 0.7  # how much each counts in a bend
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +32,9 @@ class Ports:
         node_radii = branches.radii[outermost]
         typical = (branches.sums(branches.radii) / branches.sizes).repeat(2)
         skipped = np.minimum(node_radii * (degrees[nodes] > 2), (sizes - 2) / 3).astype(int)
-        wanted = (_STRETCH_RADII * np.minimum(typical, node_radii) + _STRETCH_PIXELS).astype(int)
+        wanted = (
+            (_STRETCH_RADII * np.minimum(typical, node_radii)).astype(int).clip(_STRETCH_PIXELS)
+        )
         stretch = np.minimum(wanted, (sizes - skipped) // 2).clip(1)
         # The means of three stretches in a row, by differences of running sums.
         marks = np.minimum(skipped + stretch * np.arange(4)[:, None], sizes)

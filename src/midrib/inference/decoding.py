@@ -12,47 +12,68 @@ from midrib.geometry import curves, pixels, pruning, ridges
 from midrib.geometry.peeling import peel
 from midrib.geometry.regions import fill_pinholes
 from midrib.geometry.spine import Spine
+from midrib.graph.crossings import merge_crossings
+from midrib.graph.graph import Graph
+from midrib.inference.extents import with_extents
+from midrib.inference.grouping import Bodies, find_bodies, smoothly
 from midrib.inference.maps import Maps
 from midrib.recipes import Decoding
 
 _NEARLY = 0.98  # a pixel this near the highest across its ridge is on the crest's shoulder
 _ALONE_WITHIN = 0.9  # radii
+_DEPTH = 1e-3  # of strength, for each pixel
+_FILLED, _LEAST_RADIUS = 0.7, 3
 _COMPASS = np.array([(math.sin(k * math.tau / 32), math.cos(k * math.tau / 32)) for k in range(32)])
 
 
-def decode(maps: Maps, settings: Decoding) -> Spine:
+def decode(maps: Maps, settings: Decoding) -> Graph:
     """Trace at the working size, where the ridge has a known width, and scale the curves."""
     height, width = (round(settings.scale * side) for side in maps.working)
-    maps = replace(maps, working=(height, width))
-    points = _scaled(_traced(maps, settings), maps.working, maps.shape)
+    traced, pieces = _traced(replace(maps, working=(height, width)), settings)
+    points = _scaled(traced, (height, width), maps.shape)
     on_grid = rescaled(points, maps.shape, maps.radius.shape)
     spine = Spine.of(points, ridges.sample(maps.radius, on_grid).clip(0.5)).thinned()
-    return pruning.without_stubs(spine)
+    graph = replace(merge_crossings(Graph.traced(pruning.without_stubs(spine))), aspect=maps.aspect)
+    if maps.grouping is None or pieces is None:
+        return graph
+    inside = smoothly(maps.grouping.extent, maps.working) > settings.inside
+    return with_extents(graph, maps.shape, pieces, inside)
 
 
-def _traced(maps: Maps, settings: Decoding) -> Spine:
+def _traced(maps: Maps, settings: Decoding) -> tuple[Spine, Array | None]:
+    """With a grouping, also the number of the body at each pixel."""
     strength = ridges.triangle_blur(maps.strength_at(maps.working), 1)
-    points = _follow_ridges(strength, settings)
+    bodies = maps.grouping and find_bodies(maps.grouping, strength, settings)
+    strength = bodies.strength if bodies else strength
+    points, band = _follow_ridges(strength, bodies, settings)
     spine = Spine.of(points, np.zeros(len(points))).thinned()
     spine = pruning.cut_weak_loops(spine, strength, settings.threshold)
     spine = pruning.trim_weak_ends(spine, strength, settings.threshold)
     spine = pruning.prune(spine, pruning.span, settings.least_branch)
-    return _without_specks(spine, strength, maps, settings)
+    if not bodies:
+        return _without_specks(spine, strength, maps, settings), None
+    pieces = cv2.connectedComponents(band.view(np.uint8))[1]
+    return _with_a_body(spine, pieces * bodies.inside, maps), pieces
 
 
-def _follow_ridges(strength: Array, settings: Decoding) -> Array:
-    """The points of strong crests, and of the weak stretches that link them."""
-    floor = settings.link * settings.threshold
+def _follow_ridges(
+    strength: Array, bodies: Bodies | None, settings: Decoding
+) -> tuple[Array, Mask]:
+    """The points of strong crests and of what links them, and the band that held them."""
     marks = _rimmed(
         ridges.by_strips(partial(_marks, settings=settings), strength, settings.gap + 1)
     )
     band, anchors = marks > 0, marks > 1
     del marks
-    fill_pinholes(band, settings.gap + 1)
     height = _rimmed(strength)
-    np.maximum(height, floor, out=height)
+    np.maximum(height, settings.link * settings.threshold, out=height)
+    if bodies:
+        band[1:-1, 1:-1] = (band[1:-1, 1:-1] & ~bodies.barrier) | bodies.inside
+        # Where there is no ridge, a link takes the middle of its body.
+        height += _DEPTH * cv2.distanceTransform(band.view(np.uint8), cv2.DIST_L2, 3)
+    fill_pinholes(band, settings.gap + 1)
     height *= band
-    return peel(band, height, anchors) - 1
+    return peel(band, height, anchors) - 1, band[1:-1, 1:-1]
 
 
 def _marks(strength: Array, settings: Decoding) -> Array:
@@ -75,6 +96,23 @@ def _rimmed(values: Array) -> Array:
     return rimmed
 
 
+def _with_a_body(spine: Spine, bodies: Array, maps: Maps) -> Spine:
+    """A piece stays if its body could hold its discs: what is cut off from a neighbour cannot."""
+    pieces = spine.trace.pixel_pieces
+    areas = np.bincount(bodies.ravel())
+    areas[0] = 0
+    own = np.zeros(pieces.max(initial=-1) + 1)
+    np.maximum.at(own, pieces, areas[pixels.values_at(bodies, spine.points)])
+    radii = np.bincount(pieces, _radii(spine.points, maps)) / np.bincount(pieces)
+    return spine.only((own >= _FILLED * np.pi * radii * (radii + _LEAST_RADIUS))[pieces])
+
+
+def _radii(points: Array, maps: Maps) -> Array:
+    """In the pixels that are traced."""
+    radii = ridges.sample(maps.radius, rescaled(points, maps.working, maps.radius.shape))
+    return np.asarray(radii * (math.prod(maps.working) / math.prod(maps.shape)) ** 0.5)
+
+
 def _without_specks(spine: Spine, strength: Array, maps: Maps, settings: Decoding) -> Spine:
     """A short piece stays only if the network is sure of it, or it is a round object's centre."""
     pieces, values = spine.trace.pixel_pieces, pixels.values_at(strength, spine.points)
@@ -92,8 +130,7 @@ def _stand_alone(points: Array, strength: Array, maps: Maps, settings: Decoding)
 
     A speck is the high point of a faint ridge, which runs on.
     """
-    radii = ridges.sample(maps.radius, rescaled(points, maps.working, maps.radius.shape))
-    reach = _ALONE_WITHIN * radii * (math.prod(maps.working) / math.prod(maps.shape)) ** 0.5
+    reach = _ALONE_WITHIN * _radii(points, maps)
     around = points[:, None] + reach[:, None, None] * _COMPASS
     highest = ridges.sample(strength, around.reshape(-1, 2)).reshape(len(points), -1).max(axis=1)
     return np.asarray(highest < settings.link * settings.threshold)

@@ -13,8 +13,6 @@ import numpy as np
 from midrib.base import files
 from midrib.base.errors import MidribError, ModelError, UsageError
 from midrib.base.files import PathLike
-from midrib.graph.crossings import merge_crossings
-from midrib.graph.graph import Graph
 from midrib.inference import card as cards
 from midrib.inference import weights
 from midrib.inference.card import Card
@@ -86,17 +84,16 @@ class Detector:
     ) -> Maps:
         """The slow half of a call: the network's answer."""
         check_options(tile=tile, width=width)
-        frame, sizing = read(image), self.card.recipe.sizing
-        if tile and not sizing.min_pixels:  # else it is small already, and must be seen whole
+        frame, sizing = read(image), self.card.sizing
+        if tile and sizing.mode != "area":  # else it is small already, and must be seen whole
             sizing = sizing.model_copy(update={"tile": tile})
         square, scale = frame.square_shape, None
         if width and sizing.line_width:
             largest = min(LARGEST_SCALE, math.sqrt(MAX_PIXELS / math.prod(square)))
             scale = min(sizing.line_width / width, largest)
         stretch = np.divide(square, frame.shape)
-        picture = frame.reduced((scale or sizing.factor(*square)) * stretch.max())
         maps = (predict_thoroughly if thorough else predict)(
-            self.forward, picture, sizing, square, scale
+            self.forward, frame.rgb, sizing, square, scale
         )
         if not math.isfinite(maps.strength.max() + maps.radius.max()):
             raise ModelError(
@@ -115,9 +112,9 @@ class Detector:
     def decode(self, maps: Maps, threshold: float | None = None) -> Skeleton:
         """The quick half: the skeleton that the maps give at a threshold."""
         check_options(threshold=threshold)
-        settings = self.card.recipe.decoding
+        settings = self.card.decoding
         settings = settings.model_copy(update={"threshold": threshold or settings.threshold})
-        graph = replace(merge_crossings(Graph.traced(decode(maps, settings))), aspect=maps.aspect)
+        graph = decode(maps, settings)
         provenance = replace(maps.provenance, threshold=settings.threshold)
         return Skeleton(maps.shape, graph, maps.calibration, provenance, _soft_map=maps.strength_at)
 
@@ -141,14 +138,14 @@ def check_options(
 
 
 def warn_of_idle_options(name: str, card: Card, tile: int | None, width: float | None) -> None:
-    if tile and card.recipe.sizing.min_pixels:
+    if tile and card.sizing.mode == "area":
         warnings.warn(f"--tile has no effect: `{name}` sees a picture whole", stacklevel=3)
-    if width and not card.recipe.sizing.line_width:
+    if width and card.sizing.mode != "lines":
         warnings.warn(f"--width has no effect on `{name}`; it is for `lines`", stacklevel=3)
 
 
 def advice_if_empty(card: Card) -> str:
-    if card.recipe.sizing.line_width:
+    if card.sizing.mode == "lines":
         return "no line was found. For animals and other whole objects, try --model default"
     return "no object was found. For vessels, roots, cracks and other lines, try --model lines"
 

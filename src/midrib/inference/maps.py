@@ -1,6 +1,7 @@
 """Running a network over a picture at its working size."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -8,6 +9,7 @@ import cv2
 import numpy as np
 
 from midrib.base.arrays import Array, Shape, resize
+from midrib.inference.grouping import Grouping, smoothly
 from midrib.inference.scaling import pick_scale
 from midrib.inference.tiling import Forward, tiled
 from midrib.reading import Calibration
@@ -27,6 +29,7 @@ class Maps:
     strength: Array
     radius: Array
     scale: float = 1
+    grouping: Grouping | None = None
     aspect: float = 1  # of the input's pixels, if the network saw them squared
     calibration: Calibration = field(default_factory=Calibration)
     provenance: Provenance = field(default_factory=Provenance)
@@ -54,19 +57,19 @@ def predict(
 ) -> Maps:
     """`shape` is that of the input, if `image` is a copy of another size."""
     height, width = shape = shape or (image.shape[0], image.shape[1])
-    if sizing.line_width:
+    others: list[Array] = []
+    if sizing.mode == "lines":
         look = partial(_at_scale, forward, image, shape, sizing.tile)
         scale, (strength, radius) = (scale, look(scale)) if scale else pick_scale(look, shape)
         working = strength.shape
     else:
         scale = scale or sizing.factor(height, width)
         working = on_grid(height * scale, width * scale)
-        strength, radius = tiled(forward, resize(image, working), sizing.tile)
+        strength, radius, *others = tiled(forward, resize(image, working), sizing.tile)
     radius *= math.sqrt(height * width / math.prod(working))
     shrink = min(1, _MOST_TRACED / math.prod(working)) ** 0.5
-    return Maps(
-        shape, (int(shrink * working[0]), int(shrink * working[1])), strength, radius, scale
-    )
+    traced = int(shrink * working[0]), int(shrink * working[1])
+    return Maps(shape, traced, strength, radius, scale, Grouping(*others) if others else None)
 
 
 def predict_thoroughly(
@@ -78,19 +81,31 @@ def predict_thoroughly(
 ) -> Maps:
     """The mean over three sizes, each also mirrored."""
 
-    def both_ways(picture: Array) -> tuple[Array, Array]:
-        strength, radius = forward(picture)
-        mirrored_strength, mirrored_radius = forward(picture[:, ::-1])
-        return (strength + mirrored_strength[:, ::-1]) / 2, (radius + mirrored_radius[:, ::-1]) / 2
+    def both_ways(picture: Array) -> tuple[Array, ...]:
+        mirrored = (each[:, ::-1] for each in forward(picture[:, ::-1]))
+        return tuple(map(_pooled, zip(forward(picture), mirrored, strict=True)))
 
-    if sizing.line_width and not scale:
+    if sizing.mode == "lines" and not scale:
         scale = predict(forward, image, sizing, shape).scale
     scale = scale or sizing.factor(*(shape or image.shape[:2]))
     views = [predict(both_ways, image, sizing, shape, size * scale) for size in _THOROUGH_SIZES]
     grid = views[-1].strength.shape
     strength = np.mean([view.strength_at(grid) for view in views], axis=0)
     radius = np.median([resize(view.radius, grid) for view in views], axis=0)
-    return Maps(views[1].shape, views[1].working, strength, radius, scale)
+    grouping = None
+    if groupings := [view.grouping for view in views if view.grouping]:
+        kinds = zip(*groupings, strict=True)
+        grouping = Grouping(
+            *(_pooled([smoothly(m, maps[-1].shape[:2]) for m in maps]) for maps in kinds)
+        )
+    return Maps(views[1].shape, views[1].working, strength, radius, scale, grouping)
+
+
+def _pooled(views: Sequence[Array]) -> Array:
+    """The mean. Identities mean nothing across views, so they are stacked: their distances pool."""
+    if views[0].ndim == 2:
+        return np.asarray(np.mean(views, axis=0))
+    return np.concatenate(views, axis=2) / math.sqrt(len(views))
 
 
 def _at_scale(
@@ -100,7 +115,7 @@ def _at_scale(
     height, width = (max(1, round(side * scale)) for side in shape)
     margins = 0, -height % GRID, 0, -width % GRID
     padded = cv2.copyMakeBorder(resize(image, (height, width)), *margins, cv2.BORDER_REFLECT)
-    strength, radius = tiled(forward, padded, tile, snug=True)
+    strength, radius = tiled(forward, padded, tile, snug=True)[:2]
     del padded
     strength = np.ascontiguousarray(strength[:height, :width])
     return strength, np.ascontiguousarray(radius[:height, :width])

@@ -19,7 +19,7 @@ def gpu_providers() -> list[str]:
 
 
 class Runtime:
-    """Callable from a picture to its strength and radius. The graph holds no weights itself."""
+    """Callable from a picture to its maps. The graph holds no weights itself."""
 
     def __init__(self, graph: bytes, weights: Tensors) -> None:
         onnxruntime.disable_telemetry_events()
@@ -36,11 +36,10 @@ class Runtime:
         # DirectML takes one call at a time.
         self._turn = threading.Lock() if "DmlExecutionProvider" in providers else nullcontext()
 
-    def __call__(self, picture: Array) -> tuple[Array, Array]:
+    def __call__(self, picture: Array) -> tuple[Array, ...]:
         inputs = {"picture": np.ascontiguousarray(picture[None])}
         with self._turn:
-            strength, radius = self._session.run(["strength", "radius"], inputs)
-        return strength[0], radius[0]
+            return tuple(each[0] for each in self._session.run(None, inputs))
 
 
 def _allowed_cores() -> int:

@@ -8,15 +8,16 @@ import numpy as np
 from midrib.base.arrays import Array
 from midrib.recipes import GRID
 
-# From a uint8 RGB picture to strength and radius, at its size or a whole fraction of it.
-Forward = Callable[[Array], tuple[Array, Array]]
+# From a uint8 RGB picture to strength and radius, at its size or a whole fraction of it. A network
+# with instances adds the maps of a `Grouping`.
+Forward = Callable[[Array], tuple[Array, ...]]
 
 _OVERLAP = 4 * GRID
 
 
 def tiled(
     forward: Forward, picture: Array, tile: int | None, snug: bool = False
-) -> tuple[Array, Array]:
+) -> tuple[Array, ...]:
     """`snug` tiles are no larger than they need be, for a network that minds no size."""
     height, width = picture.shape[:2]
     if not tile or max(height, width) <= tile:
@@ -24,7 +25,7 @@ def tiled(
     totals: list[Array] = []
     for top, down, row_weights in _spans(height, tile, snug):
         for left, across, column_weights in _spans(width, tile, snug):
-            maps = forward(picture[top : top + down, left : left + across])
+            maps = forward(picture[top : top + down, left : left + across])[:2]
             stride = down // len(maps[0])
             totals = totals or [
                 np.zeros((height // stride, width // stride), np.float32) for _ in maps

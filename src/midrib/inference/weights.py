@@ -21,7 +21,7 @@ _LARGE = 1 << 15
 def pack(weights: Tensors, bits: int) -> Tensors:
     stored = {}
     for name, values in weights.items():
-        if values.size < _LARGE:
+        if values.size < _LARGE or values.dtype.kind != "f":
             stored[name] = values
         elif bits == 16:
             stored[name] = values.astype(np.float16)
@@ -44,7 +44,7 @@ def unpack(stored: Tensors, integer_matrices: Collection[str] = ()) -> Tensors:
         elif key.endswith(CODES):
             weights[name] = values * stored[name + SCALES]
         elif not key.endswith(SCALES):
-            weights[name] = values.astype(np.float32, copy=False)
+            weights[name] = values.astype(np.float32) if values.dtype == np.float16 else values
     return weights
 
 

@@ -23,7 +23,7 @@ class _Maps(nn.Module):
         super().__init__()
         self.network, self.names = network, list(network.state_dict())
 
-    def forward(self, picture: Tensor, weights: list[Tensor]) -> tuple[Tensor, Tensor]:
+    def forward(self, picture: Tensor, weights: list[Tensor]) -> tuple[Tensor, ...]:
         named = dict(zip(self.names, weights, strict=True))
         return self.network.maps(torch.func.functional_call(self.network, named, (picture,)))
 
@@ -33,7 +33,8 @@ def weights_of(network: Network) -> Tensors:
 
 
 def set_weights(network: Network, weights: Tensors) -> None:
-    network.load_state_dict({name: torch.tensor(each) for name, each in weights.items()})
+    tensors = {name: torch.tensor(each) for name, each in weights.items()}
+    network.load_state_dict(network.adapted(tensors))
 
 
 def trace_graph(network: Network) -> onnx.ModelProto:
@@ -46,7 +47,7 @@ def trace_graph(network: Network) -> onnx.ModelProto:
             _Maps(network).eval(),
             (torch.zeros(1, 4 * GRID, 6 * GRID, 3, dtype=torch.uint8), list(weights.values())),
             input_names=["picture", *weights],
-            output_names=["strength", "radius"],
+            output_names=list(network.map_names),
             dynamic_shapes=({1: rows, 2: columns}, [None] * len(weights)),
             opset_version=20,
             verbose=False,
@@ -60,6 +61,11 @@ def trace_graph(network: Network) -> onnx.ModelProto:
     for part in parts:
         part.ClearField("metadata_props")
     return model
+
+
+def weight_names(graph: bytes) -> set[str]:
+    slots = onnx.load_from_string(graph).graph.initializer
+    return {each.name for each in slots if each.external_data}
 
 
 def without_weights(graph: bytes) -> onnx.ModelProto:

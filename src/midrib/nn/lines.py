@@ -9,9 +9,18 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from midrib.base.arrays import Array
 from midrib.nn.layers import Unit
 from midrib.nn.losses import entropy, mean, soft_dice
-from midrib.nn.network import Backbone, Network, Targets, normalise, published_weights, upsample
+from midrib.nn.network import (
+    Backbone,
+    BackboneNetwork,
+    Targets,
+    normalise,
+    published_weights,
+    upsample,
+)
+from midrib.nn.targets import Example, line_targets
 from midrib.recipes import GRID, LinesSpec
 
 _STAGES = ((64, 1), (128, 1), (256, 2))  # channels, and how many of the published blocks are kept
@@ -66,12 +75,13 @@ class ResNet(Backbone):
                     )
 
 
-class LinesNetwork(Network):
+class LinesNetwork(BackboneNetwork):
     """Its scores are the ridge, the log radius and the mask, which only helps training."""
 
     def __init__(self, spec: LinesSpec) -> None:
         super().__init__()
         self.backbone = backbone = ResNet(spec.width)
+        self.published = spec.width == 1
         channels = [max(4, round(count * spec.width)) for count in spec.channels]
         pairs = zip(backbone.channels[::-1], (channels[0], *channels[:-1]), strict=True)
         self.join = nn.ModuleList(nn.Conv2d(*pair, 1) for pair in pairs)
@@ -88,6 +98,9 @@ class LinesNetwork(Network):
 
     def maps(self, outputs: list[Tensor]) -> tuple[Tensor, Tensor]:
         return outputs[0][:, 0].sigmoid(), _RADIUS_UNIT * outputs[0][:, 1].clamp(max=4).exp()
+
+    def targets(self, example: Example, progress: float) -> dict[str, Array]:
+        return line_targets(example)
 
     def loss(self, outputs: list[Tensor], targets: Targets) -> Tensor:
         ridge, log_radius, mask = outputs[0].unbind(1)

@@ -6,7 +6,7 @@ from torch.nn import functional as F
 
 from midrib.nn.layers import Unit
 from midrib.nn.network import Backbone, Features, published_weights, upsample
-from midrib.nn.transformer import Block, to_maps, to_tokens
+from midrib.nn.transformer import CONTEXT_HEADS, Context
 
 # For each block of each stage: its kernel, its inner channels, its gate's and its outgoing ones.
 _STAGES = (
@@ -19,7 +19,7 @@ _STAGES = (
 )
 _HALVING_STAGES, _FIRST_SWISH_STAGE = (1, 2, 3, 5), 3
 _FIRST_CHANNELS, _LAST_CHANNELS = 16, 960
-_CONTEXT_BLOCKS, _CONTEXT_HEADS, _HEAD_WIDTH, _POSITIONS = 4, 4, 64, 8
+_CONTEXT_BLOCKS, _HEAD_WIDTH = 4, 64
 
 
 class Gate(nn.Module):
@@ -60,21 +60,6 @@ class Bottleneck(nn.Module):
         )
 
 
-class Context(nn.Module):
-    """Lets each place see the whole picture. At a 32nd of the size, that costs little."""
-
-    def __init__(self, before: int, channels: int) -> None:
-        super().__init__()
-        self.entry = nn.Conv2d(before, channels, 1)
-        self.positions = nn.Parameter(0.02 * torch.randn(1, channels, _POSITIONS, _POSITIONS))
-        blocks = (Block(channels, _CONTEXT_HEADS, gain=0.3) for _ in range(_CONTEXT_BLOCKS))
-        self.blocks = nn.Sequential(*blocks, nn.LayerNorm(channels))
-
-    def forward(self, maps: Tensor) -> Tensor:
-        tokens = self.blocks(to_tokens(self.entry(maps), self.positions))
-        return to_maps(tokens, maps.shape[2], maps.shape[3])
-
-
 class MobileNet(Backbone):
     def __init__(self, width: float) -> None:
         super().__init__()
@@ -94,9 +79,9 @@ class MobileNet(Backbone):
                 before = sizes[-1]
             self.stages.append(stage)
             counts.append(before)
-        context = _CONTEXT_HEADS * scaled(_HEAD_WIDTH)
+        context = CONTEXT_HEADS * scaled(_HEAD_WIDTH)
         self.last = Unit(counts[-1], scaled(_LAST_CHANNELS))
-        self.context = Context(scaled(_LAST_CHANNELS), context)
+        self.context = Context(scaled(_LAST_CHANNELS), context, _CONTEXT_BLOCKS)
         self.detail_channels, self.channels = counts[1:4], counts[5] + context
 
     def forward(self, pictures: Tensor) -> Features:

@@ -8,7 +8,9 @@ from huggingface_hub import hf_hub_download
 from safetensors.torch import load_file
 from torch import Tensor, nn
 
+from midrib.base.arrays import Array
 from midrib.base.errors import ModelError
+from midrib.nn.targets import Example, ridge_targets
 
 Targets = dict[str, Tensor]
 _IMAGENET = (123.675, 116.28, 103.53), (58.395, 57.12, 57.375)
@@ -32,22 +34,60 @@ class Backbone(nn.Module, ABC):
 
 
 class Network(nn.Module, ABC):
-    """Takes uint8 pictures of shape (batch, height, width, 3), with sides in multiples of 16."""
+    """What the trainer and the exporter need of a network. Its class is called with its spec.
 
-    backbone: Backbone
+    `forward` takes uint8 pictures of shape (batch, height, width, 3), with sides in multiples of
+    16, and gives a list of tensors for `loss` and `maps`.
+    """
+
+    map_names: tuple[str, ...] = ("strength", "radius")
 
     @abstractmethod
     def loss(self, outputs: list[Tensor], targets: Targets) -> Tensor:
-        """One loss for each picture, from what `forward` gave."""
+        """One loss for each picture, from what `forward` gave and from a batch of `targets`."""
 
     @abstractmethod
-    def maps(self, outputs: list[Tensor]) -> tuple[Tensor, Tensor]:
+    def maps(self, outputs: list[Tensor]) -> tuple[Tensor, ...]:
         """Strength from 0 to 1, and radius in the pixels that went in; (batch, rows, columns)."""
+
+    def targets(self, example: Example, progress: float) -> dict[str, Array]:
+        """What the loss needs of one example, when a share of the run is done.
+
+        By default, at half size: `ridge` (0 to 1), `radius` and `depth` (in pixels), and the masks
+        `inside` and `known`; and `sized`, which is 0 if the radii are not known.
+        """
+        return ridge_targets(example, 0.6 * example.tolerance)
+
+    def load_pretrained(self) -> None:
+        """Called once, unless a run starts from a model or a checkpoint."""
+
+    def layers(self) -> dict[str, nn.Module]:
+        """The parts of its backbone, from the first to the last, which get lower rates."""
+        return {}
 
     def parts(self) -> dict[str, nn.Module]:
         """The names that a recipe can give rates to."""
-        others = {name: part for name, part in self.named_children() if name != "backbone"}
-        return self.backbone.layers() | others
+        layers = self.layers()
+        others = dict(self.named_children())
+        return layers | {k: part for k, part in others.items() if not layers or k != "backbone"}
+
+    def adapted(self, weights: dict[str, Tensor]) -> dict[str, Tensor]:
+        """Stored weights, with whatever the network has gained since they were stored."""
+        return weights
+
+
+class BackboneNetwork(Network):
+    """One on a published backbone. At any width but 1, it starts from random weights."""
+
+    backbone: Backbone
+    published: bool
+
+    def load_pretrained(self) -> None:
+        if self.published:
+            self.backbone.load_pretrained()
+
+    def layers(self) -> dict[str, nn.Module]:
+        return self.backbone.layers()
 
 
 def normalise(pictures: Tensor) -> Tensor:

@@ -4,6 +4,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+CONTEXT_HEADS = 4
+_POSITIONS = 8
+
 
 class Block(nn.Module):
     def __init__(self, width: int, heads: int, gain: float = 1) -> None:
@@ -25,6 +28,21 @@ class Block(nn.Module):
             attended = ((query * query.shape[3] ** -0.5) @ key.mT).softmax(3) @ value
         tokens = tokens + self.gain1 * self.mix(attended.transpose(1, 2).flatten(2))
         return torch.as_tensor(tokens + self.gain2 * self.fc2(F.gelu(self.fc1(self.norm2(tokens)))))
+
+
+class Context(nn.Module):
+    """Lets each place of a small map see the whole picture."""
+
+    def __init__(self, before: int, channels: int, depth: int) -> None:
+        super().__init__()
+        self.entry = nn.Conv2d(before, channels, 1)
+        self.positions = nn.Parameter(0.02 * torch.randn(1, channels, _POSITIONS, _POSITIONS))
+        blocks = (Block(channels, CONTEXT_HEADS, gain=0.3) for _ in range(depth))
+        self.blocks = nn.Sequential(*blocks, nn.LayerNorm(channels))
+
+    def forward(self, maps: Tensor) -> Tensor:
+        tokens = self.blocks(to_tokens(self.entry(maps), self.positions))
+        return to_maps(tokens, maps.shape[2], maps.shape[3])
 
 
 def to_tokens(maps: Tensor, positions: Tensor) -> Tensor:

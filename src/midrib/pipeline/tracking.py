@@ -50,9 +50,7 @@ class Tracker:
     def __call__(self, skeleton: Skeleton) -> Skeleton:
         graph = skeleton._graph
         lengths = np.bincount(graph.branch_objects, graph.branches.lengths, len(graph.regions))
-        axes = _follow(
-            self._objects, graph.main_axes[0], lengths, graph, self._numbers
-        )
+        axes = _follow(self._objects, graph.main_axes[0], lengths, graph, self._numbers)
         objects = dict(zip(graph.regions, axes, strict=True))
         # An object's longest strand goes by its number, unless a strand has that already.
         chains, owners, _ = graph.strands

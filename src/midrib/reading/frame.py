@@ -42,8 +42,6 @@ class Frame:
     index: int | None = None  # in its stack or film, from 0
     time: float | None = None  # seconds since the first frame
     moving: bool = False  # whether its neighbours show the same objects at other times
-    # From a share of the sides to a copy at least that large, if that is quicker than the whole.
-    _draft: Callable[[float], Samples | None] | None = field(default=None, repr=False)
 
     @cached_property
     def samples(self) -> Samples:
@@ -80,12 +78,6 @@ class Frame:
             return self
         calibration = self.calibration.chosen(pixel_size, self.dpi, self.name)
         return replace(self, calibration=calibration, _decode=lambda: self.samples)
-
-    def reduced(self, share: float) -> Array:
-        """`rgb`, or a smaller copy, for a caller that will scale the sides to this share."""
-        with decoding(self.name):
-            draft = self._draft and self._draft(share)
-        return _as_rgb(draft) if draft else self.rgb
 
 
 def checked(samples: Samples, name: str, no_data: float | None = None) -> Samples:

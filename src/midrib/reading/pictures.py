@@ -18,9 +18,6 @@ from midrib.reading.shades import scaled
 # By their plugins. Pillow would hand some other formats to outside programs.
 _FORMATS = ("Jpeg", "Png", "WebP", "Bmp", "Gif", "Ppm", "Jpeg2K", "Avif")
 HEIF_BRANDS = (b"heic", b"heix", b"hevc", b"hevx", b"mif1", b"msf1")
-# A JPEG's reduced decoding stays this many times as wide as needed, so that resizing it hardly
-# differs from resizing the whole.
-_SPARE_DETAIL = 2
 
 
 def picture_frames(path: Path, planes: Planes) -> Iterator[Frame]:
@@ -29,11 +26,8 @@ def picture_frames(path: Path, planes: Planes) -> Iterator[Frame]:
         # A phone's photograph may hold further, smaller pictures; that is no film.
         if image.format in ("MPO", "HEIF") or not getattr(image, "is_animated", False):
             planes.chosen_frames(1, name)
-            draft = partial(_draft, path, planes) if image.format in ("JPEG", "MPO") else None
             turn, decode = _orientation(image), partial(_decode_file, path, planes)
-            yield Frame(
-                name, _shape(image), decode, dpi=_dpi(image), orientation=turn, _draft=draft
-            )
+            yield Frame(name, _shape(image), decode, dpi=_dpi(image), orientation=turn)
         else:
             yield from _animation(image, planes, name)
 
@@ -133,17 +127,3 @@ def _decode_deep_png(path: Path, image: Image.Image, planes: Planes) -> Samples:
     if values.shape[2] != 3:
         values, opacity = values[..., :-1], scaled(values[..., -1], 0, 65535)
     return checked(Samples(planes.of_colour(values, str(path)), opacity), str(path))
-
-
-def _draft(path: Path, planes: Planes, share: float) -> Samples | None:
-    """A JPEG at a half, a quarter or an eighth of its size; None if it is too small to gain."""
-    with _opened(path) as image:
-        whole = image.size
-        wanted = (int(side * share * _SPARE_DETAIL) + 1 for side in whole)
-        drafted = image.draft(None, (next(wanted), next(wanted)))
-        if not drafted or image.size == whole:
-            return None
-        if drafted[1][2:] != image.size:
-            # Its last row and column reach past the picture, which would pull all points inwards.
-            image = image.resize(image.size, Image.Resampling.BILINEAR, drafted[1])
-        return _decode(image, planes, str(path))

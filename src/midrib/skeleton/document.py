@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
 _Count = Annotated[int, Field(ge=0, le=MAX_PIXELS)]
 _Number = Annotated[int, Field(gt=0, le=MAX_PIXELS)]
+_Place = Annotated[float, Field(ge=-1, le=MAX_PIXELS)]
 _Size = Annotated[float, Field(ge=0, le=MAX_PIXELS)]
 
 
@@ -56,6 +57,7 @@ class _Object(_Part):
     area: float = Field(ge=0)
     mask_pixels: _Size | None = None
     touches_border: bool
+    outline: list[Annotated[list[tuple[_Place, _Place]], Field(min_length=3)]] = []
     nodes: list[_Node] = Field(min_length=1)
     branches: list[_Branch]
 
@@ -153,7 +155,9 @@ class SkeletonDocument(_Part):
         area = each.mask_pixels
         if self.format_version == 1 and not self.model:
             area = round(each.area / self.pixel_size**2)
-        return Region(None if each.label == each.number else each.label, area, each.touches_border)
+        label = None if each.label == each.number else each.label
+        rings = tuple(np.array(ring)[:, ::-1] for ring in each.outline)
+        return Region(label, area, each.touches_border, rings)
 
 
 def _chains(parts: list[_Node] | list[_Branch]) -> Chains:
@@ -199,6 +203,8 @@ def describe(skeleton: "Skeleton") -> dict[str, Any]:
         row.update(
             mask_pixels=region.area and float(region.area), main_axis=pixels, nodes=[], branches=[]
         )
+        if region.outline:
+            row["outline"] = [ring[:, ::-1].tolist() for ring in region.outline]
     nodes = {
         "number": graph.node_numbers.tolist(),
         "kind": [KINDS[degree] for degree in graph.degrees.clip(max=3).tolist()],

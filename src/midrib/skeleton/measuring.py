@@ -10,7 +10,7 @@ from midrib.base.arrays import Array, Shape, read_only
 from midrib.geometry import discs
 from midrib.graph import hierarchy
 from midrib.graph.chains import Chains
-from midrib.graph.graph import Graph, Walk
+from midrib.graph.graph import Graph
 from midrib.reading import Calibration
 
 Columns = dict[str, list[Any]]
@@ -137,11 +137,15 @@ class Measured:
 
     @cached_property
     def strands(self) -> Curves:
-        return self._head_first(self.graph.strands.chains, self.graph.strands.reaches, self.strand_tracks)
+        return self._head_first(
+            self.graph.strands.chains, self.graph.strands.reaches, self.strand_tracks
+        )
 
     @cached_property
     def main_axes(self) -> Curves:
-        return self._head_first(*self.graph.main_axes, list(map(self.tracks.objects.get, self.graph.regions)))
+        return self._head_first(
+            *self.graph.main_axes, list(map(self.tracks.objects.get, self.graph.regions))
+        )
 
     @cached_property
     def tree(self) -> Columns:
@@ -158,9 +162,10 @@ class Measured:
         regions = graph.regions.values()
         areas = np.array([each.area for each in regions], float)
         cut_off = np.array([each.touches_border for each in regions], bool)
-        if np.isnan(areas).any():  # with no mask, an object is what its discs cover
-            areas, reaching = self._covered()
-            cut_off |= reaching
+        if (unknown := np.isnan(areas)).any():  # with no mask, an object is what its discs cover
+            covered, reaching = self._covered()
+            areas[unknown] = covered[unknown]
+            cut_off |= reaching & unknown
         pixel = self.calibration.sizes_at(graph.centres).prod(axis=1)
         pixel = np.bincount(graph.node_objects, pixel, count) / np.bincount(graph.node_objects)
 

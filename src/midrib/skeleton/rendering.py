@@ -8,7 +8,7 @@ import numpy as np
 from midrib import drawing
 from midrib.base.arrays import Array, Mask, rescaled
 from midrib.base.errors import UsageError
-from midrib.geometry import discs
+from midrib.geometry import discs, outlines
 from midrib.graph.tips import headings
 from midrib.reading import Picture, read
 
@@ -20,6 +20,15 @@ _SUBPIXEL_BITS = 4
 
 
 def rebuilt_mask(skeleton: "Skeleton") -> Mask:
+    """What lies in the objects' outlines; for those with none, in their discs."""
+    outlined = {n: each.outline for n, each in skeleton._graph.regions.items() if each.outline}
+    mask = _covered(skeleton.without(objects=outlined) if outlined else skeleton)
+    for rings in outlined.values():
+        outlines.paint(mask, rings)
+    return mask
+
+
+def _covered(skeleton: "Skeleton") -> Mask:
     """The union of the discs, with the corners of each square end."""
     graph, shape = skeleton._graph, skeleton.shape
     points, radii = graph.discs

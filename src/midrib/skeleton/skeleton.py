@@ -170,7 +170,7 @@ class Skeleton:
         return replace(self, provenance=replace(self.provenance, source=source))
 
     def to_mask(self) -> Mask:
-        """Bool (H, W): the objects, rebuilt from the discs along the skeleton."""
+        """Bool (H, W): the objects, from a model's outlines or else from the discs."""
         return rendering.rebuilt_mask(self)
 
     def overlay(

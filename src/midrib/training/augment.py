@@ -1,28 +1,18 @@
 """One training example: a picture warped onto a canvas, with its skeleton as curves."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import cv2
 import numpy as np
 
 from midrib.base.arrays import Array, Shape, resize
-from midrib.geometry import discs
+from midrib.nn.targets import Example
 from midrib.recipes import Augment
 from midrib.training.framing import Box, Scene
 
 _PADDING = (124, 116, 104)  # ImageNet's mean colour, which the networks see as zero
 _LUMA = np.array([0.299, 0.587, 0.114])
 _MOST_STRETCH = 1.12  # more would move a skeleton off the middle of its object
-_PASTE_TRIES = 8
-
-
-@dataclass(frozen=True)
-class Example:
-    picture: Array  # (H, W, 3) uint8
-    segments: Array  # (M, 2, 3): row, column and radius at both ends of each step of the skeleton
-    sized: bool  # whether the radii are known
-    known: Array  # (H, W) uint8, 0 where the label says nothing
-    scale: float  # canvas pixels for each of the original
 
 
 def warp(scene: Scene, box: Box, canvas: Shape, spec: Augment, rng: np.random.Generator) -> Example:
@@ -53,26 +43,7 @@ def warp(scene: Scene, box: Box, canvas: Shape, spec: Augment, rng: np.random.Ge
     segments[..., :2] = (scene.segments[..., :2].reshape(-1, 2) @ linear.T + shift).reshape(
         -1, 2, 2
     )
-    return Example(picture, segments, scene.sized, known, scale)
-
-
-def pasted(example: Example, other: Example, rng: np.random.Generator) -> Example:
-    """With the other's object on a free spot, if there is one."""
-    shape, room = other.known.shape, np.subtract(example.known.shape, other.known.shape)
-    if not (example.sized and other.sized and len(other.segments)) or room.min() < 0:
-        return example
-    taken = example.segments[::4, 0]
-    for corner in rng.integers(0, room + 1, (_PASTE_TRIES, 2)):
-        gaps = taken[:, :2] - taken[:, :2].clip(corner, corner + shape)
-        if (np.hypot(*gaps.T) >= taken[:, 2]).all():
-            covered = discs.union(shape, other.segments[:, 0, :2], other.segments[:, 0, 2])
-            opacity = cv2.blur(covered.astype(np.float32), (3, 3))
-            picture = example.picture.copy()
-            spot = picture[corner[0] :, corner[1] :][: shape[0], : shape[1]]
-            spot[:] = cv2.blendLinear(other.picture, spot, opacity, 1 - opacity)
-            segments = np.concatenate([example.segments, other.segments + (*corner, 0)])
-            return replace(example, picture=picture, segments=segments)
-    return example
+    return Example(picture, segments, scene.sized, known, scale, scene.objects)
 
 
 def turned(example: Example, quarter_turns: int) -> Example:
@@ -80,8 +51,13 @@ def turned(example: Example, quarter_turns: int) -> Example:
         segments = example.segments[..., [1, 0, 2]]
         segments[..., 0] = example.known.shape[1] - 1 - segments[..., 0]
         picture, known = np.rot90(example.picture), np.rot90(example.known)
-        example = Example(picture, segments, example.sized, known, example.scale)
+        example = replace(example, picture=picture, segments=segments, known=known)
     return example
+
+
+def compressed(picture: Array, rng: np.random.Generator) -> Array:
+    quality = [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(45, 95))]
+    return np.asarray(cv2.imdecode(cv2.imencode(".jpg", picture, quality)[1], cv2.IMREAD_COLOR))
 
 
 def _resample(

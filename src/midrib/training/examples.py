@@ -1,16 +1,17 @@
 """What each step trains on. It depends on the seed and the step alone, so a run can resume."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from midrib.base.arrays import Array, Shape
 from midrib.datasets import Pair
 from midrib.inference.maps import on_grid
-from midrib.recipes import Recipe, RidgeSpec
-from midrib.training import augment, targets
-from midrib.training.augment import Example
+from midrib.nn.targets import Example
+from midrib.recipes import Recipe
+from midrib.training import augment, staging
 from midrib.training.data import Part
 from midrib.training.framing import Box, Scene, crop_box, emptied, object_box
 
@@ -18,7 +19,7 @@ Arrays = dict[str, Array]
 _SIDES_PER_OCTAVE = 4  # a GPU plans its convolutions anew for each shape, so canvases have few
 _PICTURE_TRIES, _OBJECT_TRIES = 32, 4  # to find one that has the canvas's shape
 _CLOSE_ENOUGH = 0.15  # in the logarithm of a side
-_MOST_PASTED, _PASTED_SIDES = 3, (0.15, 0.5)  # of the canvas's
+_MOST_PASTED, _PASTED_SIDES = 3, (0.2, 0.75)  # of the canvas's
 _CACHE_BYTES = 1 << 31  # pictures beyond this are read again each time
 
 
@@ -26,9 +27,15 @@ class Examples:
     """Indexed by a step and the run's progress, gives this process's batches for that step."""
 
     def __init__(
-        self, parts: Sequence[Part], recipe: Recipe, seed: int, rank: int = 0, processes: int = 1
+        self,
+        parts: Sequence[Part],
+        recipe: Recipe,
+        targets: Callable[[Example, float], Arrays],
+        seed: int,
+        rank: int = 0,
+        processes: int = 1,
     ) -> None:
-        self.parts, self.recipe, self.seed = parts, recipe, seed
+        self.parts, self.recipe, self.targets, self.seed = parts, recipe, targets, seed
         examples = np.arange(recipe.schedule.batch * recipe.schedule.accumulate)
         self._mine = set(np.array_split(examples, processes)[rank].tolist())
         self._scenes: dict[Pair, Scene] = {}
@@ -45,11 +52,12 @@ class Examples:
             rng = np.random.default_rng([self.seed, step, number])
             canvas, wanted = self._canvas(progress, rng)
             turns = int(rng.integers(4)) * self.recipe.augment.quarter_turns
-            batch = [
-                self._arrays(canvas, wanted, turns, progress, own)
+            examples = [
+                self._changed(canvas, wanted, turns, progress, own)
                 for place, own in enumerate(rng.spawn(size))
                 if number * size + place in self._mine
             ]
+            batch = [{"picture": each.picture} | self.targets(each, progress) for each in examples]
             if batch:
                 batches.append({key: np.stack([each[key] for each in batch]) for key in batch[0]})
         return batches
@@ -77,20 +85,34 @@ class Examples:
         sides = np.rint(np.log2(size * np.exp(wanted)) * _SIDES_PER_OCTAVE) / _SIDES_PER_OCTAVE
         return on_grid(*2**sides), wanted
 
-    def _arrays(
+    def _changed(
         self, canvas: Shape, wanted: Array, turns: int, progress: float, rng: np.random.Generator
-    ) -> Arrays:
-        spec, network = self.recipe.augment, self.recipe.network
-        dataset = self._dataset(progress, rng)
-        example, framed = self._example(dataset, canvas, wanted, rng)
-        for _ in range(rng.integers(1, _MOST_PASTED + 1) * (rng.random() < spec.paste)):
-            example = augment.pasted(example, self._cut_out(canvas, progress, rng), rng)
-        example = augment.turned(example, turns)
-        if isinstance(network, RidgeSpec):
-            tolerance = self.parts[dataset].dataset.tolerance.pixels(framed) * example.scale
-            sigma = float(np.interp(progress, (0, 1), network.ridge_sigma)) * tolerance
-            return {"picture": example.picture} | targets.ridge_targets(example, sigma)
-        return {"picture": example.picture} | targets.scale_targets(example)
+    ) -> Example:
+        spec, dataset = self.recipe.augment, self._dataset(progress, rng)
+        pairs = self.parts[dataset].train
+        if spec.own_size:
+            example, framed = self._at_own_size(pairs, rng)
+        elif spec.staged and rng.random() < spec.staged:
+            example, framed = (
+                staging.staged(lambda: self._any(pairs, rng), canvas, spec, rng),
+                canvas,
+            )
+        else:
+            example, framed = self._example(dataset, canvas, wanted, rng)
+            count = rng.integers(1, _MOST_PASTED + 1) * (rng.random() < spec.paste)
+            others = [self._cut_out(pairs, canvas, progress, rng) for _ in range(count)]
+            example = staging.pasted(example, filter(None, others), spec.touching, rng)
+        if spec.compress and rng.random() < spec.compress:
+            example = replace(example, picture=augment.compressed(example.picture, rng))
+        tolerance = self.parts[dataset].dataset.tolerance.pixels(framed) * example.scale
+        return replace(augment.turned(example, turns), tolerance=tolerance)
+
+    def _at_own_size(self, pairs: list[Pair], rng: np.random.Generator) -> tuple[Example, Shape]:
+        scene, spec = self._any(pairs, rng), self.recipe.augment
+        size = rng.choice(spec.sizes) * self.recipe.sizing.factor(*scene.shape)
+        canvas = on_grid(*(size * side for side in scene.shape))
+        spec = spec.model_copy(update={"upright": 1})
+        return augment.warp(scene, (0, 0, *scene.shape), canvas, spec, rng), scene.shape
 
     def _example(
         self, dataset: int, canvas: Shape, wanted: Array, rng: np.random.Generator
@@ -115,17 +137,22 @@ class Examples:
         height, width = (math.ceil(side / example.scale) for side in canvas)
         return example, scene.shape if spec.crop else (height, width)
 
-    def _cut_out(self, canvas: Shape, progress: float, rng: np.random.Generator) -> Example:
-        """One object on a small canvas of its own."""
-        scene, box = self._object(self.parts[self._dataset(progress, rng)].train, rng)
-        side = min(canvas) * np.exp(rng.uniform(*np.log(_PASTED_SIDES)))
-        height, width = (math.ceil(side * each / math.sqrt(box[2] * box[3])) for each in box[2:])
-        spec = self.recipe.augment.model_copy(update={"zoom": (0.9, 0.9), "upright": 0})
-        return augment.warp(scene.within(box), box, (height, width), spec, rng)
+    def _cut_out(
+        self, pairs: list[Pair], canvas: Shape, progress: float, rng: np.random.Generator
+    ) -> Example | None:
+        """Half the time of the picture's own kind, which is the harder to tell apart."""
+        if rng.random() < 0.5:
+            pairs = self.parts[self._dataset(progress, rng)].train
+        length = min(canvas) * np.exp(rng.uniform(*np.log(_PASTED_SIDES)))
+        scene = self._any(pairs, rng).one_object(rng)
+        return staging.cut_out(scene, length, self.recipe.augment, rng)
 
     def _object(self, pairs: list[Pair], rng: np.random.Generator) -> tuple[Scene, Box]:
-        scene = self._read(pairs[rng.integers(len(pairs))])
+        scene = self._any(pairs, rng)
         return scene, object_box(scene, rng)
+
+    def _any(self, pairs: list[Pair], rng: np.random.Generator) -> Scene:
+        return self._read(pairs[rng.integers(len(pairs))])
 
     def _read(self, pair: Pair) -> Scene:
         scene = self._scenes.get(pair) or Scene.of(*pair.read())

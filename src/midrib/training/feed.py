@@ -10,6 +10,7 @@ from torch.utils.data import DataLoader, Dataset
 
 from midrib.base.errors import MidribError
 from midrib.base.parallel import cores, thread_limit
+from midrib.nn.network import Network
 from midrib.training.data import Part
 from midrib.training.examples import Arrays, Examples
 from midrib.training.lines.examples import LineExamples
@@ -20,13 +21,17 @@ _MOST_WORKERS = 12
 
 
 def feed(
-    parts: Sequence[Part], plan: Plan, accelerator: Accelerator, steps: Iterable[tuple[int, float]]
+    parts: Sequence[Part],
+    plan: Plan,
+    network: Network,
+    accelerator: Accelerator,
+    steps: Iterable[tuple[int, float]],
 ) -> Generator[list[Batch], None, None]:
     """The batches for each of `steps`, which are numbers with the run's progress at each."""
     workers, device = _workers(accelerator), accelerator.device
     place = accelerator.process_index, accelerator.num_processes
-    kind = LineExamples if plan.recipe.network.kind == "lines" else Examples
-    examples = kind(parts, plan.recipe, plan.seed, *place)
+    kind = LineExamples if plan.recipe.sizing.mode == "lines" else Examples
+    examples = kind(parts, plan.recipe, network.targets, plan.seed, *place)
     if workers:
         examples.fill_cache()
     loader = DataLoader(

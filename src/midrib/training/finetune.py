@@ -32,13 +32,15 @@ def is_thin(labels: Sequence[Label], tight_tolerance: bool) -> bool:
 
 
 def fine_tuning_recipe(base: Recipe, labels: Sequence[Label]) -> Recipe:
-    lines = base.network.kind == "lines"
+    lines = base.sizing.mode == "lines"
     settings = base.model_dump() | read_schedule("fine-tune-lines" if lines else "fine-tune")
     settings["description"] = f"Fine-tuned from: {base.description}"
     if lines:  # it picks each picture's scale itself
         return Recipe.model_validate(settings)
     if not isinstance(base.network, RidgeSpec):  # it has no new decoder that needs a high rate
         settings["schedule"] |= {"rate": 1e-4, "backbone_rate": 0.5}
+    elif base.network.instances:
+        settings["augment"] |= {"paste": 0.15, "staged": 0.1, "touching": 0.7}
     sized = [(label.radii, label.shape) for label in labels if label.radii is not None]
     if sized:
         seen = np.concatenate([radii * base.sizing.factor(*shape) for radii, shape in sized])
@@ -55,6 +57,9 @@ def fine_tuning_recipe(base: Recipe, labels: Sequence[Label]) -> Recipe:
             settings["sizing"] = {"scale": round(scale, 3), "tile": crop + crop // 2}
             if base.decoding.scale < 1:  # thin structures lie too close together for that
                 del settings["decoding"]
+            settings["augment"] |= {"paste": 0, "staged": 0}
+            if "instances" in settings["network"]:  # identities do not carry from tile to tile
+                settings["network"]["instances"] = False
             # What is this thin is seen from above, so it has no upright.
             settings["augment"] |= {"crop": (round(0.7 * crop), 2 * crop), "quarter_turns": True}
     return Recipe.model_validate(settings)

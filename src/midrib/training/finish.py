@@ -22,8 +22,8 @@ from midrib.nn.network import Network
 from midrib.recipes import GRID, Decoding, Recipe
 from midrib.training import validation
 from midrib.training.data import Part
-from midrib.training.model import write_model
-from midrib.training.run import Plan, Run, read_tensors
+from midrib.training.model import ModelWriter
+from midrib.training.run import Run, read_tensors
 
 _THRESHOLDS = (0.15, 0.2, 0.3, 0.35, 0.4, 0.45, 0.5, 0.6, 0.7, 0.8, 0.85, 0.9, 0.95)
 _SCORING_TRIES = 8  # the final scores take about as long as trying so many thresholds
@@ -32,12 +32,14 @@ _SAFE_INTEGER_BITS = 7
 _INTEGER_LOSS = 0.002  # of validation F, which the faster integer products may cost
 
 
-def finish(run: Run, plan: Plan, parts: Sequence[Part], steps: int, deadline: float) -> Card:
+def finish(
+    run: Run, write_model: ModelWriter, parts: Sequence[Part], steps: int, deadline: float
+) -> Card:
     """The search for the threshold works outwards from the recipe's, and ends by the deadline."""
-    recipe = plan.recipe
-    network = build_network(recipe.network, pretrained=False)
-    network.load_state_dict(read_tensors(run.best_file)[0])
-    card, stored = write_model(run.folder, network, plan, parts, steps)
+    recipe = write_model.plan.recipe
+    network = build_network(recipe.network)
+    network.load_state_dict(network.adapted(read_tensors(run.best_file)[0]))
+    card, stored = write_model(network, parts, steps)
     forward, integers = _export(network, stored, recipe, parts, run.folder)
     answers = [
         (part, share, list(validation.answers(forward, recipe.sizing, part)))
@@ -48,7 +50,7 @@ def finish(run: Run, plan: Plan, parts: Sequence[Part], steps: int, deadline: fl
         total = 0.0
         for _, share, each in answers:
             counts = [
-                count_pixels(decode(maps, settings).points, label, rule)
+                count_pixels(decode(maps, settings).discs[0], label, rule)
                 for maps, label, rule in each
             ]
             total += share * float(precision_recall_f(np.sum(counts, axis=0))[2])
@@ -65,21 +67,21 @@ def finish(run: Run, plan: Plan, parts: Sequence[Part], steps: int, deadline: fl
     scores = []
     for part, _, each in answers:
         scored = [
-            score_answer("", maps, spine.points, spine.radii, label, rule)
+            score_answer("", maps, *decode(maps, decoding).discs, label, rule)
             for maps, label, rule in each
-            for spine in [decode(maps, decoding)]
         ]
         score = Score("", scored, str(part.dataset.tolerance))
         scores.append(result_of(score, part.dataset.name, "validation"))
-    tuned = recipe.model_copy(update={"decoding": decoding})
-    card = card.model_copy(update={"recipe": tuned, "integer_matrices": integers, "scores": scores})
+    card = card.model_copy(
+        update={"decoding": decoding, "integer_matrices": integers, "scores": scores}
+    )
     cards.write_card(run.folder, card)
     return card
 
 
 def result_of(score: Score, dataset: str, split: str) -> Result:
-    figures = {name: getattr(score, name) for name in ("f", "skeleton_f", "radius_error")}
-    rounded = {name: value and round(value, 4) for name, value in figures.items()}
+    names = "f", "skeleton_f", "radius_error", "individuals_f"
+    rounded = {name: (value := getattr(score, name)) and round(value, 4) for name in names}
     return Result(
         dataset=dataset, split=split, images=score.images, tolerance=score.tolerance, **rounded
     )

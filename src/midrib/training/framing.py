@@ -22,7 +22,7 @@ _FRAMED_SHARE = 0.7  # of an object's skeleton, for a close-up to count the obje
 class Scene:
     image: Array
     segments: Array  # (M, 2, 3): row, column and radius at both ends of each step of the skeleton
-    objects: Array  # (M,): the connected piece that each segment belongs to
+    objects: Array  # (M,): the individual, or else the connected piece, of each segment
     sized: bool = True  # whether the radii are known
     ignore: Mask | None = None
 
@@ -37,7 +37,11 @@ class Scene:
         segments = np.column_stack([spine.points, spine.radii]).astype(float).take(ends, axis=0)
         drawn = np.zeros(label.shape, np.uint8)
         drawn[tuple(spine.points.T)] = 1
-        objects = pixels.values_at(cv2.connectedComponents(drawn)[1], spine.points[ends[:, 0]])
+        count, pieces = cv2.connectedComponents(drawn)
+        if label.individuals is not None:
+            numbers, rows, columns = label.individuals[:, :3].T.astype(int)
+            pieces[rows, columns] = count + numbers
+        objects = pixels.values_at(pieces, spine.points[ends[:, 0]])
         return cls(image, segments, objects, label.radii is not None, label.ignore)
 
     @property
@@ -67,6 +71,13 @@ class Scene:
         )
         return part, (box[0] - top, box[1] - left, *box[2:])
 
+    def one_object(self, rng: np.random.Generator) -> Self:
+        """The longer its skeleton, the likelier it is chosen."""
+        if not len(self.objects):
+            return self
+        kept = self.objects == self.objects[rng.integers(len(self.objects))]
+        return replace(self, segments=self.segments[kept], objects=self.objects[kept])
+
     def within(self, box: Box) -> Self:
         """Without the objects that the box cuts off, as SK-LARGE labels its crops."""
         offsets = self.segments[:, 0, :2] - box[:2]
@@ -77,10 +88,10 @@ class Scene:
 
 
 def object_box(scene: Scene, rng: np.random.Generator) -> Box:
-    """One object with a small margin. The longer its skeleton, the likelier it is chosen."""
+    """One object with a small margin."""
     if not scene.sized or not len(scene.objects):
         return 0, 0, *scene.shape
-    own = scene.segments[scene.objects == scene.objects[rng.integers(len(scene.objects))], 0]
+    own = scene.one_object(rng).segments[:, 0]
     low, high = (own[:, :2] - own[:, 2:]).min(axis=0), (own[:, :2] + own[:, 2:]).max(axis=0)
     extent = (high - low).max()
     margins = rng.uniform(0.02, 0.12, (2, 2)) * extent + max(2, (_LEAST_CLOSE_UP - extent) / 2)

@@ -16,11 +16,12 @@ from midrib.base.errors import TrainingError
 from midrib.nn.build import run_network
 from midrib.nn.network import Network
 from midrib.nn.ridge import RidgeNetwork
+from midrib.nn.transformer import Block
 from midrib.training import budget
 from midrib.training import run as runs
 from midrib.training.data import Part
 from midrib.training.feed import Batch, feed
-from midrib.training.model import write_model
+from midrib.training.model import ModelWriter, graph_for
 from midrib.training.optimiser import build_optimiser, rate_factor
 from midrib.training.run import Measure, Plan, Run, State
 from midrib.training.stopping import Stop, stop_requests
@@ -47,6 +48,11 @@ class Trainer:
         self.network = network
         for each in filter(None, (network, teacher)):
             each.to(accelerator.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+            for block in each.modules() if self.schedule.compile else ():
+                if isinstance(block, Block):
+                    block.compile(dynamic=True)
+        if accelerator.is_main_process:
+            self.write_model = ModelWriter(run.folder, plan, graph_for(plan, run.folder))
         self._teacher = teacher and accelerator.prepare_model(teacher.eval(), evaluation_mode=True)
         self.optimiser = build_optimiser(network, self.schedule)
         self.state, self.started = State(), time.monotonic()
@@ -58,8 +64,8 @@ class Trainer:
 
     def restore(self) -> None:
         tensors, self.state = runs.read_tensors(self.run.checkpoint_file)
-        runs.restore_optimiser(self.optimiser, tensors)
-        self.network.load_state_dict(tensors)
+        runs.restore_optimiser(self.optimiser, tensors, self.network)
+        self.network.load_state_dict(self.network.adapted(tensors))
 
     def fit_budget(self) -> None:
         if self.plan.minutes and not self.state.closing_seconds:
@@ -91,10 +97,11 @@ class Trainer:
         losses: list[float] = []
         progress = self._progress(state.step, state.seconds)
         steps = ((step, self._progress(step, self.state.seconds)) for step in count(state.step))
-        # Several processes must leave together, so they finish the step.
-        watched = [self.network, self._teacher] if accelerator.num_processes == 1 else []
+        # Several processes must leave together, and compiled code takes no hooks.
+        interruptible = accelerator.num_processes == 1 and not self.schedule.compile
+        watched = [self.network, self._teacher] if interruptible else []
         with (
-            closing(feed(self.parts, self.plan, accelerator, steps)) as batches,
+            closing(feed(self.parts, self.plan, self.network, accelerator, steps)) as batches,
             progress_bar(shown=accelerator.is_main_process) as bar,
             stop.watching(*filter(None, watched)),
         ):
@@ -169,16 +176,15 @@ class Trainer:
         """One that a stop cuts short is still due when the run resumes."""
         state, done = self.state, self._validations()
         last = self._progress(done[-1].step, done[-1].seconds) if done else 0
-        if not self.accelerator.is_main_process or not any(
-            last < due <= progress for due in _VALIDATIONS
-        ):
+        dues = _VALIDATIONS if self.schedule.keep == "best" else (1,)
+        if not self.accelerator.is_main_process or not any(last < due <= progress for due in dues):
             return False
         with suppress(KeyboardInterrupt), stop.watching(self.network):
             forward = partial(run_network, self.network)
             f = validation_f(forward, self.plan.recipe.sizing, self.parts)
             say(f"step {state.step}: validation F {f:.3f}")
             state.history.append(Measure(step=state.step, seconds=state.seconds, validation_f=f))
-            if all(f >= (each.validation_f or 0) for each in done):
+            if len(dues) == 1 or all(f >= (each.validation_f or 0) for each in done):
                 runs.write_tensors(self.run.best_file, self.network.state_dict(), state)
                 self._write_model()
         return True
@@ -187,7 +193,7 @@ class Trainer:
         return [each for each in self.state.history if each.step and each.validation_f is not None]
 
     def _write_model(self) -> None:
-        write_model(self.run.folder, self.network, self.plan, self.parts, self.state.step)
+        self.write_model(self.network, self.parts, self.state.step)
 
     def _save(self) -> None:
         tensors = self.network.state_dict() | runs.optimiser_tensors(self.optimiser)

@@ -1,6 +1,7 @@
 """A recipe's optimiser, and its rate as the run goes on."""
 
 import math
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -58,21 +59,32 @@ def _orthogonal(matrix: Tensor) -> Tensor:
 def build_optimiser(network: Network, schedule: Schedule) -> torch.optim.Optimizer:
     """Also freezes the parts whose rate is 0."""
     parts = network.parts()
-    if unknown := schedule.rates.keys() - parts.keys():
+    if loose := dict(network.named_parameters(recurse=False)):
+        parts["own"] = torch.nn.ParameterDict(loose)
+    if unknown := (schedule.rates | schedule.bias_rates).keys() - parts.keys():
         raise ModelError(f"schedule.rates.{min(unknown)}: unknown part; choose {', '.join(parts)}")
     multipliers = {
         name: schedule.backbone_rate * schedule.layer_decay**depth
-        for depth, name in enumerate(reversed(network.backbone.layers()))
+        for depth, name in enumerate(reversed(network.layers()))
     }
-    groups = []
+    groups: list[dict[str, Any]] = []
     for name, part in parts.items():
         peak = schedule.rate * multipliers.get(name, 1) * schedule.rates.get(name, 1)
         part.requires_grad_(peak > 0)
-        for decays in True, False:
-            chosen = [p for p in part.parameters() if p.requires_grad and (p.ndim > 1) == decays]
-            if chosen:
-                decay = schedule.weight_decay * decays
-                groups.append({"params": chosen, "peak": peak, "weight_decay": decay})
+        bias_peak = peak * schedule.bias_factor
+        if name in schedule.bias_rates:
+            bias_peak = schedule.rate * schedule.bias_rates[name]
+        alike: dict[tuple[bool, float], list[Tensor]] = {(True, peak): [], (False, peak): []}
+        for key, each in part.named_parameters() if peak else ():
+            bias = key.endswith("bias")
+            alike.setdefault((each.ndim > 1 and not bias, bias_peak if bias else peak), []).append(
+                each
+            )
+        groups += [
+            {"params": chosen, "peak": rate, "weight_decay": schedule.weight_decay * decays}
+            for (decays, rate), chosen in alike.items()
+            if chosen
+        ]
     if schedule.optimiser == "sgd":
         return torch.optim.SGD(groups, momentum=schedule.momentum)
     kind = Muon if schedule.optimiser == "muon" else torch.optim.AdamW

@@ -101,16 +101,23 @@ def optimiser_tensors(optimiser: torch.optim.Optimizer) -> dict[str, Tensor]:
     }
 
 
-def restore_optimiser(optimiser: torch.optim.Optimizer, tensors: dict[str, Tensor]) -> None:
-    """Takes its own tensors out of `tensors`, which leaves the network's."""
+def restore_optimiser(
+    optimiser: torch.optim.Optimizer, tensors: dict[str, Tensor], network: torch.nn.Module
+) -> None:
+    """Takes its own tensors out of `tensors`, which leaves the network's.
+
+    A parameter that the network has gained since the checkpoint starts afresh.
+    """
     saved = optimiser.state_dict()
-    parameters = [each for group in optimiser.param_groups for each in group["params"]]
+    stored = {each for name, each in network.named_parameters() if name in tensors}
+    everything = (each for group in optimiser.param_groups for each in group["params"])
+    parameters = [(index, each) for index, each in enumerate(everything) if each in stored]
     for key in [key for key in tensors if key.startswith("optimiser/")]:
-        _, index, name = key.split("/")
-        tensor = tensors.pop(key)
+        _, place, name = key.split("/")
+        (index, parameter), tensor = parameters[int(place)], tensors.pop(key)
         if tensor.ndim:  # the fused optimiser needs its state laid out like the parameter
-            tensor = torch.empty_like(parameters[int(index)]).copy_(tensor)
-        saved["state"].setdefault(int(index), {})[name] = tensor
+            tensor = torch.empty_like(parameter).copy_(tensor)
+        saved["state"].setdefault(index, {})[name] = tensor
     optimiser.load_state_dict(saved)
 
 

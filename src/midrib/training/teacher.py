@@ -13,7 +13,7 @@ def imitation_loss(teacher: RidgeNetwork, pictures: Tensor, outputs: list[Tensor
     """For each picture: how far the outputs are from the teacher's maps, and from its features."""
     with torch.no_grad():
         answer = teacher(pictures)
-    maps = teacher.loss(outputs, teacher.as_targets(answer))
+    maps = teacher.scores_loss(outputs, teacher.as_targets(answer))
     return maps + _FEATURE_WEIGHT * unexplained(outputs[1], answer[1])
 
 

@@ -21,16 +21,16 @@ from midrib.inference import card as cards
 from midrib.inference import weights
 from midrib.inference.card import Card
 from midrib.nn import export
-from midrib.nn.build import build_network, run_network
+from midrib.nn.build import admit, build_network, run_network
 from midrib.nn.network import Network
 from midrib.nn.ridge import RidgeNetwork
-from midrib.recipes import RidgeSpec, ScaleSpec, load_recipe
+from midrib.recipes import Recipe, RidgeSpec, ScaleSpec, load_recipe
 from midrib.training.data import hold_out, survey
 from midrib.training.device import make_accelerator
 from midrib.training.finetune import fine_tuning_recipe, is_thin
 from midrib.training.finish import finish
 from midrib.training.loop import Trainer
-from midrib.training.model import graph_for
+from midrib.training.model import list_seen, recipe_of
 from midrib.training.run import Measure, Plan, Run
 from midrib.training.stopping import handling
 from midrib.training.validation import validation_f, weighted
@@ -69,6 +69,8 @@ def train(
     run = Run(Path(output))
     if steps is not None and minutes is not None:
         raise UsageError("give --steps or --minutes, not both")
+    if recipe and (code := load_recipe(recipe).network.code):
+        admit(code)
     if resume:
         plan = run.read_plan()
         _require_same(plan, opened, recipe, schedule, base, teacher, seed)
@@ -81,7 +83,7 @@ def train(
     if not trainer.accelerator.is_main_process:
         return None
     deadline = trainer.started + 60 * plan.minutes - _LOADING_SECONDS if plan.minutes else math.inf
-    card = finish(run, plan, trainer.parts, trainer.state.step, deadline)
+    card = finish(run, trainer.write_model, trainer.parts, trainer.state.step, deadline)
     shares = [share for _, share in weighted(trainer.parts)]
     after = sum(share * score.f for share, score in zip(shares, card.scores, strict=True))
     first = trainer.state.history[0]
@@ -96,25 +98,23 @@ def fit(plan: Plan, datasets: list[Dataset], run: Run, began: float) -> Trainer:
         raise UsageError(f"a step has {per_step} pictures, too few for each process to get one")
     parts = [hold_out(dataset, plan.recipe.schedule) for dataset in datasets]
     restoring = run.checkpoint_file.exists()
-    needs_graph = accelerator.is_main_process and not (run.folder / cards.GRAPH).exists()
     torch.manual_seed(plan.seed)
-    network = build_network(plan.recipe.network, pretrained=not (restoring or plan.base))
-    if plan.base and not restoring:
-        _load_weights(network, plan.base)
+    network = build_network(plan.recipe.network)
+    if not restoring:
+        _load_weights(network, plan.base) if plan.base else network.load_pretrained()
     trainer = Trainer(network, plan, parts, run, accelerator, _teacher(plan))
     if restoring:
         trainer.restore()
-    graph = graph_for(plan) if needs_graph else None
     trainer.fit_budget()
     accelerator.wait_for_everyone()  # so that no process mistakes this run's folder for another's
     if accelerator.is_main_process:
         if run.plan_file.exists():
             say(f"resumed at step {trainer.state.step}")
         run.write_plan(plan)
-        if graph:
-            files.write(run.folder / cards.GRAPH, graph)
+        if not (run.folder / cards.SEEN).exists():
+            files.write(run.folder / cards.SEEN, list_seen(plan, parts))
         if plan.base and not restoring:
-            sizing = cards.read_card(cards.locate(plan.base)).recipe.sizing
+            sizing = cards.read_card(cards.locate(plan.base)).sizing
             f = validation_f(partial(run_network, network), sizing, trainer.parts)
             trainer.state.history.append(Measure(step=0, seconds=0, validation_f=f))
     trainer.train(began)
@@ -132,16 +132,15 @@ def _new_plan(
 ) -> Plan:
     if recipe is None and schedule:
         raise UsageError("--schedule changes a recipe, so it needs --recipe")
-    chosen = load_recipe(recipe, schedule) if recipe else None
+    chosen = _for_this_device(recipe, schedule) if recipe else None
     labels = [label for dataset in datasets for label in survey(dataset)]
     if recipe is None and base is None:
         thin = is_thin(labels, all(dataset.tolerance.in_pixels for dataset in datasets))
         base, kind = ("lines", "thin structures") if thin else ("default", "objects")
         say(f"the labels show {kind}, so training starts from `{base}`; --from names another model")
-    inherited = cards.read_card(cards.locate(base)).recipe if base else None
     if chosen is None:
-        assert inherited
-        chosen = fine_tuning_recipe(inherited, labels)
+        assert base
+        chosen = fine_tuning_recipe(recipe_of(base), labels)
     if isinstance(chosen.network, ScaleSpec) and all(label.radii is None for label in labels):
         raise TrainingError("this network sorts pixels by scale, and these labels have no radii")
     return Plan.model_construct(
@@ -151,6 +150,13 @@ def _new_plan(
         teacher=teacher and _place_of(teacher),
         seed=seed or 0,
     )
+
+
+def _for_this_device(recipe: PathLike, schedule: str | None) -> Recipe:
+    chosen = load_recipe(recipe, schedule, on_cpu=not torch.accelerator.is_available())
+    if chosen != load_recipe(recipe, schedule):
+        say(f"with no GPU, the recipe takes {chosen.schedule.batch} pictures at a time")
+    return chosen
 
 
 def _require_same(
@@ -163,11 +169,10 @@ def _require_same(
     seed: int | None,
 ) -> None:
     """A run may be resumed with the command that began it, or with less of it."""
-    steps = plan.recipe.schedule.steps
     given: dict[str, tuple[Any, Any]] = {
         # By name, so that a run can move to another machine.
         "datasets": ([each.name for each in datasets], [Path(each).name for each in plan.datasets]),
-        "recipe": (recipe and load_recipe(recipe, schedule).with_steps(steps), plan.recipe),
+        "network": (recipe and load_recipe(recipe).network.kind, plan.recipe.network.kind),
         "base model": (base and _place_of(base), plan.base),
         "teacher": (teacher and _place_of(teacher), plan.teacher),
         "seed": (seed, plan.seed),
@@ -175,6 +180,12 @@ def _require_same(
     for name, (now, before) in given.items():
         if now is not None and now != before:
             raise UsageError(f"this run began with another choice of {name}; see its run.json")
+    steps = plan.recipe.schedule.steps
+    if recipe and all(
+        load_recipe(recipe, schedule, on_cpu=each).with_steps(steps) != plan.recipe
+        for each in (False, True)
+    ):
+        say(f"warning: {recipe} has changed; the run goes on as its run.json says")
 
 
 def _budgeted(plan: Plan, steps: int | None, minutes: float | None) -> Plan:
@@ -192,7 +203,7 @@ def _budgeted(plan: Plan, steps: int | None, minutes: float | None) -> Plan:
 def _teacher(plan: Plan) -> RidgeNetwork | None:
     if plan.teacher is None:
         return None
-    spec = cards.read_card(cards.locate(plan.teacher)).recipe.network
+    spec = recipe_of(plan.teacher).network
     if not isinstance(spec, RidgeSpec) or not isinstance(plan.recipe.network, RidgeSpec):
         raise UsageError("a teacher and its pupil must both be ridge networks, as `default` is")
     teacher = RidgeNetwork(spec)

@@ -36,7 +36,7 @@ _KEPT_SECONDS = 3600
 def build_page(own_models: Sequence[str], results: Path) -> gr.Blocks:
     """Downloads are written under `results`."""
     models = [*own_models, *bundled_names()]
-    thresholds = {name: read_card(locate(name)).recipe.decoding.threshold for name in models}
+    thresholds = {name: read_card(locate(name)).decoding.threshold for name in models}
     with gr.Blocks(
         title="midrib", analytics_enabled=False, delete_cache=(_KEPT_SECONDS, _KEPT_SECONDS)
     ) as page:

@@ -6,9 +6,9 @@ import numpy as np
 from numpy.random import Generator
 
 from midrib.base.arrays import Array, Shape
-from midrib.training import augment, targets
-from midrib.training.augment import Example
-from midrib.training.examples import Arrays, Examples
+from midrib.nn.targets import Example
+from midrib.training import augment
+from midrib.training.examples import Examples
 from midrib.training.framing import crop_box
 from midrib.training.lines import painting
 from midrib.training.lines.strokes import random_strokes
@@ -18,16 +18,15 @@ _ON_REAL_CROPS, _ON_PHOTOGRAPHS = 0.15, 0.35  # of the drawn examples; the rest 
 
 
 class LineExamples(Examples):
-    def _arrays(
+    def _changed(
         self, canvas: Shape, wanted: Array, turns: int, progress: float, rng: Generator
-    ) -> Arrays:
+    ) -> Example:
         spec = self.recipe.augment
         if rng.random() < np.interp(progress, (0, 1), spec.drawn):
             example = self._drawn(canvas, progress, rng)
         else:
             example = self._real(canvas, progress, rng)
-        example = augment.turned(example, int(rng.integers(4)) * spec.quarter_turns)
-        return {"picture": example.picture} | targets.line_targets(example)
+        return augment.turned(example, int(rng.integers(4)) * spec.quarter_turns)
 
     def _real(self, canvas: Shape, progress: float, rng: Generator) -> Example:
         """At the picture's own scale, or near the one that the model would pick for it."""

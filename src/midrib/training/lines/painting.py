@@ -8,7 +8,8 @@ from numpy.random import Generator
 
 from midrib.base.arrays import Array
 from midrib.geometry import discs
-from midrib.training.augment import Example
+from midrib.nn.targets import Example
+from midrib.training.augment import compressed
 from midrib.training.lines.strokes import Stroke, spread
 
 _FINE = 3  # samples along each side of a pixel, for exact widths
@@ -87,10 +88,7 @@ def photographed(picture: Array, rng: Generator) -> Array:
         noise = _field(side, rng.choice([1, 1, 1.5, 2.2]), rng)[..., None] * spread(rng, 1, 14)
         values += noise * np.sqrt(values.clip(8) / 100) if rng.random() < 0.5 else noise
     picture = _bytes(values * (spread(rng, 0.2, 1) if rng.random() < 0.15 else 1))
-    if rng.random() < 0.3:
-        quality = [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(45, 95))]
-        return np.asarray(cv2.imdecode(cv2.imencode(".jpg", picture, quality)[1], 1))
-    return picture
+    return compressed(picture, rng) if rng.random() < 0.3 else picture
 
 
 def _coverage(points: Array, side: int) -> Array:

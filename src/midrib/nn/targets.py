@@ -1,19 +1,36 @@
 """What each kind of network should give for an example. Drawn after the warp, so never blurred."""
 
 import math
+from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
 from midrib.base.arrays import Array, Shape
 from midrib.geometry import curves, discs, pixels
+from midrib.geometry.regions import meeting
 from midrib.geometry.spine import Spine
-from midrib.training.augment import Example
 
 _STRIDE = 2  # of the ridge network's output
 _LEAST_SIGMA = 1.2  # pixels; a narrower ridge would fall between the output's cells
 _REACH = 3  # sigmas
 _RIM = 8  # pixels beyond the canvas, from which a line still reaches it
+
+
+_ON_RIDGE, _BESIDE = 112, 64  # cells whose identities are compared
+
+
+@dataclass(frozen=True)
+class Example:
+    """A changed picture with its label, from which a network draws its targets. In its pixels."""
+
+    picture: Array  # (H, W, 3) uint8
+    segments: Array  # (M, 2, 3): row, column and radius at both ends of each step of the skeleton
+    sized: bool  # whether the radii are known
+    known: Array  # (H, W) uint8, 0 where the label says nothing
+    scale: float  # its pixels for each of the original
+    objects: Array | None = None  # (M,): each segment's individual; a higher one lies in front
+    tolerance: float = 1  # how far off a line may be when it is scored
 
 
 def ridge_targets(example: Example, sigma: float) -> dict[str, Array]:
@@ -33,6 +50,36 @@ def ridge_targets(example: Example, sigma: float) -> dict[str, Array]:
         "known": known,
         "sized": np.full((1, 1), example.sized),
     }
+
+
+def instance_targets(example: Example, ridge: Array) -> dict[str, Array]:
+    """At a quarter of the size: where two individuals meet, and whose some cells are."""
+    assert example.objects is not None
+    owners = np.zeros(ridge.shape, np.uint16)
+    circles = (example.segments[:, 0] - (0.5, 0.5, 0)) / _STRIDE
+    for number, each in enumerate(np.unique(example.objects), 1):
+        own = circles[example.objects == each]
+        owners[discs.union((len(owners), owners.shape[1]), own[:, :2], own[:, 2].clip(1))] = number
+    cells = owners[::2, ::2].ravel()
+    near = ridge[::2, ::2].ravel() > 0.4
+    sampled = np.concatenate(
+        [_spread(cells * near, _ON_RIDGE), _spread(cells * ~near, _BESIDE)], dtype=np.int32
+    )
+    return {
+        "border": meeting(owners).reshape(len(owners) // 2, 2, -1, 2).any(axis=(1, 3)),
+        "cells": sampled,
+        "owners": cells[sampled].astype(np.int32),
+    }
+
+
+def _spread(owners: Array, count: int) -> Array:
+    """The indices of cells of every owner. A small one gets more than its share."""
+    [cells] = owners.nonzero()
+    if not len(cells):
+        return np.zeros(count, int)
+    cells = cells[owners[cells].argsort(kind="stable")]
+    weights = (np.bincount(owners[cells])[owners[cells]] ** -0.5).cumsum()
+    return np.asarray(cells[weights.searchsorted((np.arange(count) + 0.5) * weights[-1] / count)])
 
 
 def line_targets(example: Example) -> dict[str, Array]:
