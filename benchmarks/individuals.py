@@ -42,7 +42,9 @@ def main_length(skeleton):
 
 def mirror_changes(detect, pairs):
     pictures = (pair.read()[0] for pair in pairs)
-    lengths = np.array([[main_length(detect(each[:, ::way])) for way in (1, -1)] for each in pictures])
+    lengths = np.array(
+        [[main_length(detect(each[:, ::way])) for way in (1, -1)] for each in pictures]
+    )
     return np.mean(np.ptp(lengths, axis=1) > 0.1 * lengths.mean(axis=1))
 
 
@@ -52,7 +54,9 @@ def horse_figures(detect, pairs, masks):
     for pair in pairs:
         skeleton, truth = detect(pair.read()[0]), mask_of(pair, masks)
         found = skeleton.to_mask()
-        whole.append(len(skeleton.objects) == 1 and (found & truth).sum() > WHOLE * (found | truth).sum())
+        whole.append(
+            len(skeleton.objects) == 1 and (found & truth).sum() > WHOLE * (found | truth).sum()
+        )
         errors.append(max((each.area for each in skeleton.objects), default=0) / truth.sum() - 1)
     return np.mean(whole), np.median(errors)
 
@@ -76,7 +80,11 @@ def pasted_pair(one, other, ground, rng):
         (height, width), shape = layer.shape[:2], layer[..., 3] > 127
         top = (CANVAS[0] - height) // 2 + rng.integers(-20, 21)
         left = 30 if number == 1 else CANVAS[1] - width
-        while number == 2 and left and (labels[top : top + height, left : left + width] * shape).sum() <= wanted:
+        while (
+            number == 2
+            and left
+            and (labels[top : top + height, left : left + width] * shape).sum() <= wanted
+        ):
             left -= 1
         box, opacity = np.s_[top : top + height, left : left + width], layer[..., 3:] / 255
         picture[box] = opacity * layer[..., :3] + (1 - opacity) * picture[box]
@@ -89,7 +97,9 @@ def pasted_pair(one, other, ground, rng):
 def pasted_pairs(sources, count=PAIRS):
     """Of objects from one source, on a plain ground with uneven light."""
     rng = np.random.default_rng(0)
-    kinds = [[c for pair in pairs if (c := cut_out(pair, masks)) is not None] for pairs, masks in sources]
+    kinds = [
+        [c for pair in pairs if (c := cut_out(pair, masks)) is not None] for pairs, masks in sources
+    ]
     for number in range(count):
         kind = kinds[number % len(kinds)]
         one, other = (kind[k] for k in rng.choice(len(kind), 2, replace=False))
@@ -100,15 +110,23 @@ def pasted_pairs(sources, count=PAIRS):
 def pair_figures(detect, examples):
     """The shares that give exactly two objects, and two that each agree with a true one."""
     scores = [score_individuals(detect(picture), label, None) for picture, label in examples]
-    return np.mean([(each.found == 2, each.found == len(each.length_errors) == 2) for each in scores], axis=0)
+    return np.mean(
+        [(each.found == 2, each.found == len(each.length_errors) == 2) for each in scores], axis=0
+    )
 
 
 def main(model, duts, horses, data, validation):
     warnings.simplefilter("ignore")
-    detect, things, ponies = midrib.load(model), held_out(duts, validation), held_out(horses, validation)
+    detect, things, ponies = (
+        midrib.load(model),
+        held_out(duts, validation),
+        held_out(horses, validation),
+    )
     sources = (things, data / "duts/masks"), (ponies, data / "horses/masks")
     two, right = pair_figures(detect, pasted_pairs(sources))
-    print(f"{PAIRS} pasted pairs: {two:.1%} give two objects, {right:.1%} the right two", flush=True)
+    print(
+        f"{PAIRS} pasted pairs: {two:.1%} give two objects, {right:.1%} the right two", flush=True
+    )
     whole, error = horse_figures(detect, *sources[1])
     print(f"{len(ponies)} horses: {whole:.1%} are one whole object; median area error {error:+.1%}")
     print(f"{len(things)} mirrored: {mirror_changes(detect, things):.1%} change by over a tenth")

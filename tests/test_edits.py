@@ -6,7 +6,7 @@ from conftest import rows_in
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
-from shapes import masks, star, stroke, three_rods
+from shapes import masks, rod, star, stroke, three_rods
 
 import midrib
 from midrib.skeleton.document import SkeletonDocument
@@ -119,3 +119,9 @@ def test_any_edits_save_load_and_spare_the_other_objects(mask, seed):
         if kind < 3:
             assert len(lengths(skeleton.objects).items() - lengths(edited.objects).items()) <= 2
         skeleton = edited
+
+
+def test_a_strand_goes_and_the_one_that_it_crossed_stays_whole():
+    crossing = midrib.skeletonize(rod(150, 8, 10, 190) | rod(120, 8, 50, 190))
+    [left] = crossing.without(strands=[1]).objects
+    assert (left.tip_to_tip_length, left.junctions) == (pytest.approx(128, abs=2), 0)

@@ -145,7 +145,7 @@ def test_wrong_usage(run, tmp_path, tree, options):
     ("module", "extra", "command"),
     [
         ("torch", "train", "train data -o run"),
-        ("gradio", "web", "serve"),
+        ("nicegui", "web", "serve"),
         ("distributed", "cluster", "skeletonize in -o out --scheduler 127.0.0.1:1"),
     ],
 )

@@ -31,7 +31,6 @@ __version__ = "0.3.0"
 # Each library reads its switch once, as it starts, and workers inherit them.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-os.environ.setdefault("GRADIO_ANALYTICS_ENABLED", "False")
 
 # Imported on first use, so that the command starts at once and only training loads torch.
 _HOMES = {

@@ -2,6 +2,9 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
+
+Answers = dict[str, dict[str, Any]]
 
 
 class MidribError(Exception):
@@ -14,6 +17,17 @@ class UsageError(MidribError):
 
 class ImageError(MidribError):
     """A picture or mask that cannot be used."""
+
+
+class DoubtError(ImageError):
+    """A picture that can be read in several ways. The message names the options that settle it.
+
+    For those who ask otherwise, `answers` has those options for each answer to the `question`.
+    """
+
+    def __init__(self, message: str, question: str = "", answers: Answers | None = None) -> None:
+        super().__init__(message)
+        self.question, self.answers = question, answers or {}
 
 
 class DatasetError(MidribError):

@@ -5,16 +5,16 @@ from pathlib import Path
 
 from midrib.base.errors import MidribError
 
-_SAMPLES = {
+# By the model that suits them.
+PHOTOGRAPHS = {
     "default": ("astronaut.png", "camera.png", "motorcycle_left.png", "horse.png"),
     "lines": ("retina.jpg",),
 }
+DARK_MASK = "horse.png"
 
 
-def sample_pictures() -> dict[str, list[Path]]:
-    """By the model that suits them."""
+def sample(name: str) -> Path:
     package = find_spec("skimage")  # found, not imported: that would take longer than the demo
     if package is None or package.origin is None:
         raise MidribError("the sample pictures come with scikit-image, which is not installed")
-    folder = Path(package.origin).parent / "data"
-    return {model: [folder / name for name in names] for model, names in _SAMPLES.items()}
+    return Path(package.origin).parent / "data" / name

@@ -102,12 +102,12 @@ def demo(*, output: Output = Path("midrib-demo")) -> int:
     Args:
         output: The folder for the results.
     """
-    from midrib.batch.samples import sample_pictures
+    from midrib.batch.samples import PHOTOGRAPHS, sample
     from midrib.pipeline import Detect
 
     statuses = [
-        _RESULTS.run(Detect.checked(model), paths, output)
-        for model, paths in sample_pictures().items()
+        _RESULTS.run(Detect.checked(model), list(map(sample, names)), output)
+        for model, names in PHOTOGRAPHS.items()
     ]
     for overlay in sorted(output.glob("*.overlay.png")):
         show(str(overlay))

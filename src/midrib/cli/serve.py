@@ -13,7 +13,7 @@ def serve(
     port: Annotated[int, Parameter(validator=validators.Number(gte=1, lte=65535))] = 7860,
     model: list[str] | None = None,
 ) -> None:
-    """Open a local web page to try pictures in.
+    """Open a local page on which to measure pictures, and to correct their skeletons.
 
     Args:
         host: The address to listen on. The page has no login, so keep it to trusted networks.

@@ -8,13 +8,14 @@ from midrib.drawing.canvas import (
     shrunk,
     width_colours,
 )
-from midrib.drawing.encoding import encode_png
+from midrib.drawing.encoding import encode_jpeg, encode_png
 
 __all__ = [
     "distinct_colours",
     "draw_points",
     "draw_text",
     "draw_widths",
+    "encode_jpeg",
     "encode_png",
     "shrunk",
     "width_colours",

@@ -18,20 +18,57 @@ _MISS_PIXELS, _MISS_SHARE = 10, 0.02  # of the diagonal: how far outside an obje
 
 
 def without(
-    graph: Graph, shape: Shape, branches: Collection[int], objects: Collection[int]
+    graph: Graph,
+    shape: Shape,
+    branches: Collection[int],
+    objects: Collection[int],
+    strands: Collection[int],
 ) -> Graph:
     draft = Draft(graph)
     for kind, wanted, known in (
         ("branch", branches, draft.branches),
         ("object", objects, graph.regions),
+        ("strand", strands, range(1, len(graph.strands.chains) + 1) if len(strands) else ()),
     ):
         if unknown := [number for number in wanted if number not in known]:
             raise UsageError(f"the skeleton has no {kind} {unknown[0]}")
-    for number in set(branches):
+    if len(strands):
+        _remove_strands(draft, [number - 1 for number in strands], branches)
+    for number in set(branches) & draft.branches.keys():
         draft.remove_branch(number)
     for number in graph.node_numbers[np.isin(graph.owners, list(objects))].tolist():
         draft.remove_node(number)
     return draft.finished(shape)
+
+
+def _remove_strands(draft: Draft, doomed: list[int], gone: Collection[int]) -> None:
+    """What another strand runs through stays. A bump goes with the strand that it is on."""
+    graph, strands = draft.graph, draft.graph.strands
+    spared = np.delete(np.arange(len(strands.chains)), doomed)
+    ours, theirs = (
+        {
+            port >> 1
+            for course in set(strands.courses[each].tolist())
+            for port in graph.courses[course]
+        }
+        for each in (doomed, spared)
+    )
+    held = set(graph.ends[list(theirs)].ravel().tolist())
+    loose = set(graph.ends[list(ours)].ravel().tolist()) - held
+    bumps = set(np.flatnonzero(np.isin(graph.ends, list(loose)).any(axis=1)).tolist())
+    for branch in (ours | bumps) - theirs:
+        draft.remove_branch(int(graph.branch_numbers[branch]))
+    # Two that touch tip to tip have a branch between them.
+    places = (graph.branches.points @ (1j, 1), strands.chains.only(spared).points @ (1j, 1))
+    for branch in ours & theirs:
+        kept = np.isin(places[0][graph.branches.span(branch)], places[1])
+        if not kept.all() and (number := int(graph.branch_numbers[branch])) not in gone:
+            draft.keep_stretches(number, _runs(kept))
+
+
+def _runs(flags: Mask) -> list[tuple[int, int]]:
+    """The first and last index of each."""
+    return list((np.flatnonzero(np.diff(np.r_[0, flags, 0])).reshape(-1, 2) - (0, 1)).tolist())
 
 
 def cut(graph: Graph, shape: Shape, point: Sequence[float]) -> Graph:
@@ -71,10 +108,11 @@ def within(graph: Graph, region: Mask) -> Graph:
     draft, branches = Draft(graph), graph.branches
     inside = pixels.values_at(region, branches.points)
     for branch in np.flatnonzero(branches.sums(~inside * 1)).tolist():
-        edges = np.flatnonzero(np.diff(np.r_[0, inside[branches.span(branch)], 0])).reshape(-1, 2)
         number = int(graph.branch_numbers[branch])
         ends = draft.branches[number].start, draft.branches[number].end
-        draft.clipped.update(ends, draft.keep_stretches(number, (edges - (0, 1)).tolist()))
+        draft.clipped.update(
+            ends, draft.keep_stretches(number, _runs(inside[branches.span(branch)]))
+        )
     for number in graph.node_numbers[~pixels.values_at(region, graph.centres)].tolist():
         draft.remove_node(number)
     return draft.finished((region.shape[0], region.shape[1]))

@@ -23,6 +23,7 @@ class Strands(NamedTuple):
     chains: Chains
     objects: Array  # by index
     reaches: Array  # (K, 2)
+    courses: Array  # the one that each is, or is a part of
 
 
 class Issued(NamedTuple):
@@ -178,7 +179,7 @@ class Graph:
         outer = np.column_stack([starts == whole.firsts[courses], stops == whole.lasts[courses]])
         objects = self.node_objects[ends[courses, 0]]
         chains = whole.spliced(starts, stops, np.ones(len(starts), int)) if len(cuts) else whole
-        return Strands(chains, objects, self.reaches_at(ends)[courses] * outer)
+        return Strands(chains, objects, self.reaches_at(ends)[courses] * outer, courses)
 
     def reaches_at(self, nodes: Array) -> Array:
         """A curve that ends on another reaches no further."""

@@ -1,5 +1,6 @@
-"""The ways to a skeleton: by a model, from a mask, or from a file that holds one."""
+"""The ways to a skeleton: by a model, from a mask, or from where one is kept."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
@@ -66,6 +67,17 @@ class Skeletonize:
         return skeletonize(
             frame, invert=self.invert, background=self.background, min_size=self.min_size
         )
+
+
+@dataclass(frozen=True)
+class Held:
+    """Skeletons that were found before, and perhaps corrected."""
+
+    look_up: Callable[[Frame], Skeleton]
+    if_empty = "nothing was found"
+
+    def __call__(self, frame: Frame) -> Skeleton:
+        return self.look_up(frame)
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from midrib.base import files
-from midrib.pipeline.methods import Detect, Reload, Skeletonize
+from midrib.pipeline.methods import Detect, Held, Reload, Skeletonize
 from midrib.reading import Frame, Planes
 from midrib.reading.calibration import check_pixel_size
 from midrib.skeleton import Skeleton
@@ -16,7 +16,7 @@ from midrib.skeleton.skeleton import check_pruning, require_size
 class Pipeline:
     """Its `repr` holds all that changes a result."""
 
-    method: Detect | Skeletonize | Reload
+    method: Detect | Skeletonize | Held | Reload
     planes: Planes = field(default_factory=Planes)
     pixel_size: str | None = None
     region: str | None = field(default=None, repr=False)

@@ -53,7 +53,7 @@ class Tracker:
         axes = _follow(self._objects, graph.main_axes[0], lengths, graph, self._numbers)
         objects = dict(zip(graph.regions, axes, strict=True))
         # An object's longest strand goes by its number, unless a strand has that already.
-        chains, owners, _ = graph.strands
+        chains, owners, *_ = graph.strands
         found = _follow(
             self._strands, chains, chains.lengths, graph, self._numbers, [axes[k] for k in owners]
         )

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from midrib.base.arrays import Array, Mask
-from midrib.base.errors import ImageError
+from midrib.base.errors import DoubtError
 from midrib.reading.frame import Frame, Samples
 from midrib.reading.opening import Picture, read
 from midrib.reading.shades import to_bytes
@@ -16,6 +16,7 @@ from midrib.reading.softness import is_soft, two_tones
 _VOID_COLOUR = 0xE0E0C0  # PASCAL VOC's "not labelled"
 _MOST_CLASSES = 64  # a value this low is too dark to see, so it is a label and not a shade
 _MOST_OF_BORDER = 0.6  # what holds more of the border than this looks like the background
+_GLIMPSE = 700  # pixels of a side
 _SQUARE = np.ones((3, 3), np.uint8)
 
 
@@ -51,6 +52,18 @@ def read_mask(
     return Segmentation(found, _gaps(samples) if void is None else void)
 
 
+def looks_like_a_mask(frame: Frame) -> bool:
+    """Judged from a part of its pixels, so it is quick."""
+    stride = max(frame.shape) // _GLIMPSE + 1
+    opacity = frame.samples.opacity
+    if opacity is not None and np.ptp(frame.values) == 0:
+        return True
+    try:
+        return bool(read_mask(frame.values[::stride, ::stride], invert=False).values.any())
+    except DoubtError:
+        return False
+
+
 def _segment(frame: Frame, values: Array, shown: Mask | None, invert: bool | None) -> Segmentation:
     low, high = values.min(), values.max()
     if values.dtype == bool or ((values == low) | (values == high)).all():
@@ -83,7 +96,11 @@ def _segment(frame: Frame, values: Array, shown: Mask | None, invert: bool | Non
         )
         # An array of flags or labels comes from a program, for which 0 is the background.
         if frame.source or (low < high and high > _MOST_CLASSES):
-            raise ImageError(f"{doubt} --invert (invert=True); if not, --no-invert (invert=False)")
+            raise DoubtError(
+                f"{doubt} --invert (invert=True); if not, --no-invert (invert=False)",
+                "This mask has a light border. Which parts are the objects?",
+                {"The dark parts": {"invert": True}, "The light parts": {"invert": False}},
+            )
         if low < high and _border(light, shown).all():
             warnings.warn(f"{doubt} invert=True", stacklevel=2)
     return found
@@ -196,9 +213,11 @@ def _require_plain_ground(
         elif np.mean(labels == lowest) <= 0.5:
             return  # labels that fill the picture, or a light border
     if lowest:
-        raise ImageError(
+        raise DoubtError(
             f"{frame.name}: its background may be the value {lowest}, and not 0. If so, pass "
-            f"--background {lowest} (background={lowest}); if not, --background 0"
+            f"--background {lowest} (background={lowest}); if not, --background 0",
+            "Which value of this mask is the background?",
+            {f"The value {each}": {"background": int(each)} for each in (lowest, 0)},
         )
 
 

@@ -9,7 +9,7 @@ from itertools import chain
 import numpy as np
 
 from midrib.base.arrays import Array
-from midrib.base.errors import ImageError, UsageError
+from midrib.base.errors import DoubtError, ImageError, UsageError
 from midrib.reading.frame import Frame, Samples, checked
 
 MAX_PLANES = 1_000_000
@@ -46,10 +46,13 @@ class Planes:
 
     def chosen_channel(self, names: list[str], name: str) -> int:
         """Its index, among channels that do not make a colour."""
-        listed = ", ".join(f"{k} ({each})" if each else str(k) for k, each in enumerate(names, 1))
+        labels = [f"{k} ({each})" if each else str(k) for k, each in enumerate(names, 1)]
+        listed = ", ".join(labels)
         if self.channel is None and len(names) > 1:
-            raise ImageError(
-                f"{name}: has the channels {listed}. Choose one with --channel N (channel=N)"
+            raise DoubtError(
+                f"{name}: has the channels {listed}. Choose one with --channel N (channel=N)",
+                "Which channel shows what you want to measure?",
+                {f"Channel {label}": {"channel": k} for k, label in enumerate(labels, 1)},
             )
         if (self.channel or 1) > len(names):
             raise ImageError(f"{name}: has no channel {self.channel}, only {listed}")

@@ -4,11 +4,12 @@ import cv2
 import numpy as np
 
 from midrib.base.arrays import Array, Mask
-from midrib.base.errors import ImageError
+from midrib.base.errors import DoubtError
 from midrib.reading.shades import full_scale
 
 _FEW_CLASSES = 16  # values below this are classes, whose edges may be speckled
 _FEW_CHANGES = 500
+_LABELS = {"Labels, each an object": {"background": 0}}
 _FAINT = 1 / 8  # of the full scale
 
 
@@ -45,9 +46,11 @@ def two_tones(shades: Array, name: str) -> Mask:
     """The light part of a mask whose edges are blurred, or ring from compression."""
     low, high = float(shades.min()), float(shades.max())
     if high - low < _FAINT * full_scale(shades):
-        raise ImageError(
+        raise DoubtError(
             f"{name}: holds only faint shades, from {low:g} to {high:g}, and so no object. "
-            "If those are labels, pass --background 0 (background=0)"
+            "If those are labels, pass --background 0 (background=0)",
+            "This mask has only faint shades. What are they?",
+            _LABELS,
         )
     grey = np.rint((shades.astype(np.float32) - low) * (255 / (high - low))).astype(np.uint8)
     split = grey > cv2.threshold(grey, 0, 255, cv2.THRESH_OTSU)[0]
@@ -58,9 +61,11 @@ def two_tones(shades: Array, name: str) -> Mask:
     smallest_part = min(map(np.count_nonzero, (light, ~light, away)))
     crisp = stray.mean() <= 0.4 and np.count_nonzero(stray & away) <= smallest_part / 10
     if not light.any() or not (crisp or _is_probability_map(shades, grey)):
-        raise ImageError(
+        raise DoubtError(
             f"{name}: has many shades, like a photograph, so it is no mask or label image. "
-            "For photographs, use `midrib detect`; for labels, pass --background 0 (background=0)"
+            "For photographs, use `midrib detect`; for labels, pass --background 0 (background=0)",
+            "This has many shades, unlike a mask. What are they?",
+            _LABELS,
         )
     return np.asarray(light if crisp else grey > 127)
 

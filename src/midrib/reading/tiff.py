@@ -15,7 +15,7 @@ import tifffile
 from tifffile import EXTRASAMPLE, PHOTOMETRIC
 
 from midrib.base.arrays import Array
-from midrib.base.errors import ImageError
+from midrib.base.errors import DoubtError, ImageError
 from midrib.reading.frame import Frame, Samples, checked, require_size, upright
 from midrib.reading.planes import CutOffError, Planes, require_count
 from midrib.reading.shades import full_scale, scaled
@@ -24,6 +24,9 @@ from midrib.reading.tiff_tags import Tags, read_tags
 logging.getLogger("tifffile").addHandler(logging.NullHandler())  # else it prints beside our errors
 
 _ALPHAS = EXTRASAMPLE.ASSOCALPHA, EXTRASAMPLE.UNASSALPHA
+_STACK = "This is a stack of planes. How should it be measured?"
+_FLATTEN = {"Flattened, by the brightest": {"project": "max"}, "By the darkest": {"project": "min"}}
+_EACH = {"Plane by plane": {"frames": ":"}}
 _JPEG_COMPRESSIONS = 6, 7, 33007, 34892  # whose decoder turns YCbCr into RGB
 
 
@@ -130,9 +133,11 @@ def _steps(
         depth = stack.sizes.get("Z", 1)
         if depth > 1 and not planes.project and (planes.frames is None or "T" in stack.sizes):
             by_plane = ", or measure planes with --frames A:B" * ("T" not in stack.sizes)
-            raise ImageError(
+            raise DoubtError(
                 f"{name}: is a z-stack of {depth} planes. Flatten it with --project max "
-                f'(project="max"){by_plane}'
+                f'(project="max"){by_plane}',
+                _STACK,
+                _FLATTEN | (_EACH if by_plane else {}),
             )
         flattened = "Z" if planes.project and depth > 1 and "T" in stack.sizes else ""
         axes = {axis: size for axis, size in stack.sizes.items() if axis not in ("C", flattened)}
@@ -144,9 +149,11 @@ def _steps(
         return steps, ""
     kind = kinds.pop() if len(stacks) == 1 and kinds in ({"T"}, {"Z"}) else "Q"
     if kind == "Q" and planes.frames is None and not planes.project:
-        raise ImageError(
+        raise DoubtError(
             f"{name}: is a stack of {len(steps)} pages, and does not say if they are times or "
-            'depths. Measure each with --frames : (frames=":"), or flatten it with --project max'
+            'depths. Measure each with --frames : (frames=":"), or flatten it with --project max',
+            _STACK,
+            _FLATTEN | _EACH,
         )
     return steps, kind
 

@@ -136,9 +136,17 @@ class Skeleton:
             return self
         return replace(self, _graph=edits.prune(self._graph, length, significance))
 
-    def without(self, *, branches: Collection[int] = (), objects: Collection[int] = ()) -> Self:
-        """Without the branches and objects of these numbers."""
-        return replace(self, _graph=edits.without(self._graph, self.shape, branches, objects))
+    def without(
+        self,
+        *,
+        branches: Collection[int] = (),
+        objects: Collection[int] = (),
+        strands: Collection[int] = (),
+    ) -> Self:
+        """Without the parts of these numbers. A stretch that another strand shares stays."""
+        return replace(
+            self, _graph=edits.without(self._graph, self.shape, branches, objects, strands)
+        )
 
     def cut(self, point: Sequence[float]) -> Self:
         """Parted at the place nearest to a row and column."""
