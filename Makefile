@@ -18,6 +18,7 @@ test: .venv-dev/installed
 format: .venv-dev/installed
 	$(DEV)/ruff format .
 	$(DEV)/ruff check --fix .
+	$(DEV)/python tools/reference.py
 
 docs: .venv-dev/installed
 	$(DEV)/mkdocs serve

@@ -51,7 +51,7 @@ def main(dataset, picture_file=None):
     scores = {}
     for detector in map(midrib.load, bundled_names()):
         for result in detector.card.scores:
-            if result.dataset == "SK-LARGE" and result.split.startswith("test"):
+            if result.dataset == "SK-LARGE" and result.split in ("test", "test, thorough"):
                 name = detector.name + result.split.removeprefix("test")
                 contenders[name] = partial(pixels, detector, "thorough" in name)
                 scores[name] = result.f

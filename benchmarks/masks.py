@@ -1,4 +1,4 @@
-"""From a mask to a table of branches with widths: midrib against scikit-image, SciPy and skan.
+"""From a mask to tables of branches and strands, against scikit-image, SciPy and skan.
 
 python benchmarks/masks.py horses/masks
 """
@@ -14,12 +14,12 @@ from skimage.morphology import skeletonize
 from timing import best_times
 
 import midrib
-from midrib.formats.tables import branch_rows
 from midrib.reading.masks import read_mask
 
 
 def ours(mask):
-    return branch_rows(midrib.skeletonize(mask))
+    skeleton = midrib.skeletonize(mask)
+    return skeleton.table("branches"), skeleton.table("strands")
 
 
 def theirs(mask):

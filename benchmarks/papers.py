@@ -73,7 +73,9 @@ def score(network, recipe, dataset):
         image, label = pair.read()
         maps = predict(partial(run_network, network), image, recipe.sizing)
         protocol = Protocol(dataset.tolerance.pixels(label.shape))
-        scores.append(score_answer(pair.name, maps, decode(maps, recipe.decoding), label, protocol))
+        scores.append(
+            score_answer(pair.name, maps, *decode(maps, recipe.decoding).discs, label, protocol)
+        )
     return Score(dataset.name, scores).summary()
 
 

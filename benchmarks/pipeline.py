@@ -14,7 +14,8 @@ from PIL import Image
 from timing import best_times
 
 import midrib
-from midrib.reading import pictures_under, read
+from midrib.reading import read
+from midrib.reading.folders import list_files
 
 
 def enlarged(photograph, size, path):
@@ -26,7 +27,7 @@ def enlarged(photograph, size, path):
 
 
 def pictures(given):
-    return pictures_under(given) if given.is_dir() else [given]
+    return list_files(given).found if given.is_dir() else [given]
 
 
 def decode(given):

@@ -16,6 +16,7 @@ from midrib.inference import card, weights
 from midrib.nn.build import build_network
 from midrib.nn.export import set_weights
 from midrib.reading import read
+from midrib.training.model import recipe_of
 
 PLACES = {
     **{f"level 1, stages {k + 1}-{k + 2}": (0, k) for k in range(4)},
@@ -28,7 +29,7 @@ PLACES = {
 
 def main(path):
     folder = card.locate("hifi")
-    network = build_network(card.read_card(folder).recipe.network, pretrained=False)
+    network = build_network(recipe_of(folder).network)
     set_weights(network, weights.unpack(weights.read(folder / card.WEIGHTS)))
     picture = resize(read(data.camera()[40:, :420]).rgb, (288, 256))
     with torch.no_grad():

@@ -18,7 +18,7 @@ def main(names):
     print(torch.cuda.get_device_name())
     for name in names:
         recipe = load_recipe(name)
-        network = build_network(recipe.network, pretrained=False).eval()
+        network = build_network(recipe.network).eval()
         network.to("cuda", memory_format=torch.channels_last)
         shape = on_grid(*(side * recipe.sizing.factor(*PICTURE) for side in PICTURE))
         batch = torch.randint(256, (BATCH, *shape, 3), dtype=torch.uint8)

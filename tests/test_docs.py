@@ -31,7 +31,9 @@ def test_the_examples_run(run, tmp_path, monkeypatch, labelled, rods, page):
     for folder in "photos", "new":
         Image.fromarray(photograph_of(star())).save(f"{folder}/horse.jpg")
     for language, text in BLOCK.findall(page.read_text("utf-8")):
-        if language == "python":
+        if named := re.match(r"# (\w+\.(py|toml))\n", text):
+            (tmp_path / named[1]).write_text(text)
+        elif language == "python":
             exec(text, {})
         elif language == "toml":
             (tmp_path / "recipe.toml").write_text(text)
@@ -43,21 +45,9 @@ def test_the_examples_run(run, tmp_path, monkeypatch, labelled, rods, page):
                 assert (program, ran.status) == ("midrib", 0), ran.err
 
 
-@pytest.mark.parametrize(
-    "command",
-    [
-        "demo",
-        "detect",
-        "skeletonize",
-        "evaluate",
-        "train",
-        "dataset build",
-        "dataset check",
-        "serve",
-    ],
-)
-def test_the_reference_names_every_option(run, monkeypatch, command):
-    monkeypatch.setenv("COLUMNS", "200")
-    options = set(re.findall(r"--[a-z-]+", run(*command.split(), "--help").out)) - {"--nms"}
-    assert options
-    assert options <= set(re.findall(r"--[a-z-]+", (ROOT / "docs/commands.md").read_text("utf-8")))
+def test_the_reference_pages_are_those_of_the_help_and_the_docstrings(monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "tools")
+    from reference import pages
+
+    for path, text in pages():
+        assert path.read_text("utf-8") == text, "run: make format"

@@ -20,7 +20,7 @@ def lengths(parts):
 
 
 def reloaded(skeleton):
-    return midrib.Skeleton.of_document(SkeletonDocument.model_validate_json(skeleton.to_json()))
+    return midrib.Skeleton._of_document(SkeletonDocument.model_validate_json(skeleton.to_json()))
 
 
 def test_without_leaves_the_rest_their_numbers():

@@ -8,8 +8,9 @@ from shapes import rod
 from midrib.datasets import Label
 from midrib.geometry import curves
 from midrib.geometry.regions import spine_of_regions
+from midrib.nn import targets
 from midrib.recipes import Augment
-from midrib.training import augment, targets
+from midrib.training import augment, staging
 from midrib.training.framing import Scene, object_box
 
 seeds = st.integers(0, 999)
@@ -74,8 +75,34 @@ def test_a_pasted_object_brings_its_skeleton_and_hides_no_other(seed):
     rng, mask = np.random.default_rng(seed), np.zeros((160, 160), bool)
     mask[10:30, 10:150] = True
     alone = framed(scene_of(mask), (160, 160), rng)
-    both = augment.pasted(alone, framed(scene_of(rod(60, 16, seed)), (48, 48), rng), rng)
+    both = staging.pasted(
+        alone, [staging.cut_out(scene_of(rod(60, 16, seed)), 48, Augment(), rng)], 0, rng
+    )
     shown, labelled = both.picture[::2, ::2, 0] > 127, targets.ridge_targets(both, 2)["inside"]
     assert len(both.segments) > len(alone.segments)
     assert (shown & labelled).sum() > 0.8 * (shown | labelled).sum()
     assert (both.picture[12:28, 12:148] == 255).all()
+
+
+@given(seeds)
+def test_a_touching_object_is_another_individual_with_a_border_between(seed):
+    rng = np.random.default_rng(seed)
+    alone = framed(scene_of(rod(70, 30, seed, side=160)), (160, 160), rng)
+    both = staging.pasted(
+        alone, [staging.cut_out(scene_of(rod(60, 20, 0)), 50, Augment(), rng)], 1, rng
+    )
+    drawn = targets.instance_targets(both, targets.ridge_targets(both, 2)["ridge"])
+    assert set(drawn["owners"]) == {1, 2}
+    border = 4 * np.argwhere(drawn["border"]) + 1.5
+    for number in np.unique(both.objects):
+        own = both.segments[both.objects == number, 0]
+        assert (KDTree(own[:, :2]).query(border)[0] < own[:, 2].max() + 7).all()
+
+
+@given(seeds)
+def test_staged_objects_lie_where_their_labels_say(seed):
+    scene, rng = scene_of(rod(60, 16, seed)), np.random.default_rng(seed)
+    example = staging.staged(lambda: scene, (128, 160), Augment(touching=0.5), rng)
+    assert example.picture.shape == (128, 160, 3)
+    assert len(example.objects) == len(example.segments) > 0
+    assert ((example.segments[..., :2] >= 0) & (example.segments[..., :2] < (128, 160))).all()

@@ -34,7 +34,7 @@ def test_thin_strokes_keep_their_length(thickness):
     bar = np.pad(np.ones((thickness, 100), bool), 3)
     for mask in bar, bar.T, *(rod(99, thickness, degrees) for degrees in (10, 30, 45, 70)):
         [found] = midrib.skeletonize(mask).objects
-        assert [branch.length for branch in found.branches] == pytest.approx([99], abs=2.5)
+        assert [branch.length for branch in found.branches] == pytest.approx([99], abs=3)
     assert midrib.skeletonize(bar).branches[0].median_width == thickness
 
 

@@ -2,14 +2,25 @@
 
 from math import log
 
+import numpy as np
 import pytest
 import torch
 from conftest import ROOT
+from PIL import Image
 
+import midrib
+from midrib.base.arrays import resize
+from midrib.datasets import Dataset, Pair
+from midrib.inference import weights
 from midrib.nn import scale_losses
+from midrib.nn.build import build_network, run_network
+from midrib.nn.export import set_weights
 from midrib.nn.hifi import Fusion, HiFiNetwork, Integration, Layout
 from midrib.nn.vgg16 import RECEPTIVE_FIELDS, Vgg16
 from midrib.recipes import load_recipe
+from midrib.training.data import Part
+from midrib.training.examples import Examples
+from midrib.training.model import recipe_of
 from midrib.training.optimiser import build_optimiser, rate_factor
 
 BINS = (1, 10, 26, 60, 150)
@@ -75,9 +86,68 @@ def test_integration_sums_neighbours_level_by_level():
     stages = [[torch.full((1, 1, 16 >> s, 16 >> s), 10.0**s / 2)] * 2 for s in range(5)]
     assert not any(maps.any() for level in integration(stages) for maps in level)
     for name, parameter in integration.named_parameters():
-        torch.nn.init.constant_(parameter, name.endswith("weight"))
-    sums = [[maps.mean().item() for maps in level] for level in integration(stages)]
-    assert sums == [[11, 110, 1100, 11000], [121, 1210, 12100], [1331, 13310], [14641]]
+        if not name.startswith("sums"):  # which start as the identity
+            torch.nn.init.constant_(parameter, name.endswith("weight"))
+
+    def sums():
+        return [[maps.mean().item() for maps in level] for level in integration(stages)]
+
+    assert sums() == [[11, 110, 1100, 11000], [121, 1210, 12100], [1331, 13310], [14641]]
+    # The second stage's branches towards the first, and one map's convolution before one sum.
+    for parameter in integration.upward[0].parameters():
+        torch.nn.init.zeros_(parameter)
+    torch.nn.init.constant_(integration.sums[1][1].shallow.weight, 2)
+    assert sums()[:2] == [[1, 110, 1100, 11000], [111, 1320, 12100]]
+
+
+@pytest.mark.parametrize(
+    ("name", "inputs"), [("hifi-2", 2 + 3 + 4 + 5 + 3 + 4 + 5), ("hifi-2-vc", 5 + 5)]
+)
+def test_the_last_fusion_takes_all_side_outputs_in_hi_fi_and_the_levels_in_xiao(name, inputs):
+    assert len(narrow(name).fusion[-1].weight) == inputs
+
+
+def test_a_model_of_version_1_migrates_exactly(photo):
+    folder = ROOT / "tests/stored/model-1"
+    network = build_network(recipe_of(folder).network)
+    set_weights(network, weights.unpack(weights.read(folder / "weights.npz")))
+    before, after = (
+        midrib.load(folder).forward(photo[:96, :128]),
+        run_network(network, photo[:96, :128]),
+    )
+    assert before[0].std() > 0.01
+    assert after[0] == pytest.approx(before[0], abs=1e-5)
+    assert np.isclose(after[1], before[1], rtol=1e-3).mean() > 0.999
+
+
+@pytest.mark.parametrize("schedule", ["xiao-2019", "hi-fi"])
+def test_the_papers_augment_only_by_three_sizes_four_turns_and_a_flip(tmp_path, schedule):
+    picture = (
+        np.random.default_rng(0).integers(0, 255, (5, 10, 3), np.uint8).repeat(16, 0).repeat(16, 1)
+    )
+    Image.fromarray(picture).save(tmp_path / "a.png")
+    Image.fromarray(np.eye(80, 160, dtype=np.uint8) * 10).save(tmp_path / "label.png")
+    pairs, recipe = (
+        [Pair("a", tmp_path / "a.png", tmp_path / "label.png")],
+        load_recipe("hifi-2", schedule),
+    )
+    part = Part(Dataset(tmp_path, {}), pairs, [], (1, 1))
+    examples, seen = Examples([part], recipe, narrow("hifi-2").targets, seed=0), set()
+    for batch in (batch for step in range(16) for batch in examples[step, 0]):
+        [drawn] = batch["picture"]
+        size = max(drawn.shape) / 160
+        errors = {
+            (size, turns, way): np.abs(
+                resize(view.copy(), drawn.shape[:2]) - drawn.astype(int)
+            ).mean()
+            for turns in range(4)
+            for way in (1, -1)
+            for view in [np.rot90(picture[:, ::way], turns)]
+        }
+        assert min(errors.values()) < 3
+        assert batch["scale"].max() == pytest.approx(10 * size, rel=0.01)
+        seen.add(min(errors, key=errors.get))
+    assert ({each[0] for each in seen}, len(seen)) == ({0.8, 1, 1.2}, 24)
 
 
 def test_fusion_starts_as_the_mean_of_the_outputs_that_know_a_class():
@@ -123,10 +193,13 @@ def test_the_papers_schedules(schedule, factors):
     assert [rate_factor(plan, step / 40000) for step in range(0, 40000, 10000)] == pytest.approx(
         factors
     )
-    optimiser = build_optimiser(narrow("hifi-2"), plan)
+    optimiser = build_optimiser(network := narrow("hifi-2"), plan)
     assert isinstance(optimiser, torch.optim.SGD)
-    peaks = sorted({group["peak"] for group in optimiser.param_groups})
-    assert peaks == pytest.approx([1e-8, 5e-8, 1e-7, 1e-6, 1e-4])
+    peaks = {each: group["peak"] for group in optimiser.param_groups for each in group["params"]}
+    layers = network.backbone.convolutions[0], network.backbone.convolutions[-1]
+    layers += network.branches.upward[0][0], network.scores[0], network.fusion[0]
+    assert [peaks[each.weight] * 1e6 for each in layers] == pytest.approx([1, 100, 0.1, 0.01, 0.05])
+    assert [peaks[each.bias] * 1e6 for each in layers] == pytest.approx([2, 200, 0.2, 0.02, 0.002])
 
 
 def test_the_tables_are_rewritten_in_place(tmp_path, monkeypatch):

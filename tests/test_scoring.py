@@ -6,20 +6,24 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
-from scipy.ndimage import gaussian_filter
+from scipy.ndimage import distance_transform_edt, gaussian_filter
 from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
-from shapes import masks
+from shapes import masks, rod, three_rods
+from skimage import data
 from skimage.morphology import thin
 
 import midrib
 from midrib.base.parallel import Pool
 from midrib.datasets import Dataset, Label, open_dataset
 from midrib.datasets.tolerance import Tolerance
-from midrib.evaluation.evaluate import MapFolder, Settings, score_method
+from midrib.evaluation.evaluate import score_method
+from midrib.evaluation.individuals import score_individuals
 from midrib.evaluation.matching import Protocol, count_matches, radius_errors
+from midrib.evaluation.methods import MapFolder, Settings
 from midrib.evaluation.published import read_curves
 from midrib.evaluation.scores import ImageScore, Score, score_map
+from midrib.geometry.regions import spine_of_regions
 
 LINE = Label((40, 60), np.array([(20, x) for x in range(10, 50)]), np.full(40, 4.0))
 
@@ -155,3 +159,51 @@ def test_agreement_with_pyedgeeval(real_data):
     expected = np.loadtxt(real_data / "scoring/maps-expected.csv", delimiter=",", skiprows=1)
     assert score.f == pytest.approx(expected[:, 5].max(), abs=0.004)
     assert np.array_equal(score.counts[:, 1], expected[:, 2])
+
+
+def test_black_maps_get_a_warning(rods, maps):
+    Image.new("L", (64, 64)).save(min(maps.iterdir()))
+    with pytest.warns(UserWarning, match="1 of 2 maps are all black"):
+        midrib.evaluate(rods, maps=maps)
+
+
+def test_a_function_and_a_detector_are_scored(rods):
+    def depth(picture):
+        return distance_transform_edt(gaussian_filter(picture[..., 0], 1) > 135)
+
+    score = midrib.evaluate(rods, depth, tolerance="2px")
+    assert (score.name, score.f > 0.8) == ("depth", True)
+    assert midrib.evaluate(rods, midrib.load("fast")).f == midrib.evaluate(rods, "fast").f
+    with pytest.raises(midrib.MidribError, match=r"shape \(64, 64\)"):
+        midrib.evaluate(rods, lambda picture: picture)
+
+
+def test_other_crops_of_a_training_picture_are_found_and_left_out(run, tmp_path):
+    views = {"train/a": data.astronaut()[:300, :350], "train/b": data.coffee()}
+    views |= {"test/twin": data.astronaut()[90:420, 120:], "test/own": data.chelsea()}
+    for name, view in views.items():
+        for folder, values in (
+            ("p", view),
+            ("m", np.pad(rod(99, 20, 0), 300)[250:, 250:][: len(view), : view.shape[1]]),
+        ):
+            (path := tmp_path / folder / f"{name}.png").parent.mkdir(parents=True, exist_ok=True)
+            Image.fromarray(values).save(path)
+    run("dataset", "build", tmp_path / "p", tmp_path / "m", "-o", built := tmp_path / "d")
+    [problem] = run("dataset", "check", built, "--sheet", tmp_path / "s.png").out.split("problem:")[
+        1:
+    ]
+    assert "twin.png (test) and" in problem
+    (tmp_path / "twins.csv").write_text("Test;Train\r\n\r\nTWIN.png;a\r\n")
+    for option in {"without_twins": True}, {"leave_out": tmp_path / "twins.csv"}:
+        assert [row["image"] for row in midrib.evaluate(built, "fast", **option).rows()] == [
+            "test/own"
+        ]
+
+
+def test_individuals_are_paired_off_with_their_length_errors():
+    labels = three_rods()
+    spine = spine_of_regions(labels, 5)[0]
+    found = midrib.skeletonize(labels).cut((20, 60)).within((0, 0, 91, 100)).without(objects=[3])
+    score = score_individuals(found, Label.of(labels.shape, [spine], True, True), 2)
+    assert (score.found, score.true) == (3, 3)
+    assert score.length_errors == pytest.approx([1 - 75.5 / 90], abs=0.02)

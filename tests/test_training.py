@@ -1,3 +1,4 @@
+import json
 import shutil
 import signal
 import subprocess
@@ -7,7 +8,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
+from PIL import Image
 from safetensors.numpy import load_file
+from shapes import photograph_of, rod
 
 import midrib
 from midrib.datasets import Label, open_dataset
@@ -41,7 +44,7 @@ def no_export(monkeypatch):
         raise midrib.MidribError("trained")
 
     monkeypatch.setattr(trainer, "finish", stop)
-    monkeypatch.setattr(trainer, "graph_for", lambda _: b"no graph")
+    monkeypatch.setattr(loop, "graph_for", lambda *_: b"no graph")
 
 
 def test_each_of_the_papers_recipes_trains_exports_and_detects(tmp_path, rods, photo):
@@ -260,3 +263,49 @@ def test_stored_weights_are_close(bits):
     values = np.random.default_rng(0).normal(size=(256, 128)).astype(np.float32)
     restored = weights.unpack(weights.pack({"w": values}, bits))["w"]
     assert np.abs(restored - values).max() < 5 / (2 ** min(bits, 11) - 2)
+
+
+def test_a_recipe_suits_a_cpu_unless_the_user_has_chosen(tmp_path):
+    (own := tmp_path / "a.toml").write_text('extends = "default"\n[schedule]\nbatch = 32')
+    assert [load_recipe("default", on_cpu=each).schedule.batch for each in (False, True)] == [48, 4]
+    schedule = load_recipe(own, on_cpu=True).schedule
+    assert (schedule.batch, schedule.backbone_rate) == (32, 0.07)
+
+
+def test_a_run_is_a_model_at_once_and_warns_when_scored_on_what_it_saw(
+    run, tmp_path, rods, monkeypatch
+):
+    def stopped(self, *_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(loop.Trainer, "_step", stopped)
+    assert run("train", rods, "-o", tmp_path / "r", "--from", "fast", "--steps", 9).status == 130
+    assert (
+        "trained or tuned on 8 of these 10"
+        in run("evaluate", rods, "--model", tmp_path / "r", "--split", "all").err
+    )
+    assert "trained or tuned" not in run("evaluate", rods, "--model", tmp_path / "r").err
+
+
+def test_a_model_folder_never_imports_code(run, tmp_path, rods):
+    (tmp_path / "mine.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w')")
+    folder = shutil.copytree(Path(__file__).parent / "stored/run-1", tmp_path / "r")
+    for name in "model.json", "run.json":
+        stored = json.loads((folder / name).read_text())
+        stored["recipe"]["network"]["code"] = f"{tmp_path / 'mine.py'}:Mine"
+        (folder / name).write_text(json.dumps(stored))
+    assert midrib.evaluate(rods, folder).images == 2
+    for options in ("-o", folder, "--resume"), ("-o", tmp_path / "new", "--from", folder):
+        assert "imports no code" in run("train", rods, *options).err
+    assert not (tmp_path / "ran").exists()
+
+
+def test_thin_labels_start_from_lines(run, tmp_path):
+    for number in range(3):
+        mask = rod(200, 3, 40 * number, side=224)
+        Image.fromarray(photograph_of(mask, number)).save(tmp_path / f"{number}.jpg")
+        Image.fromarray(mask).save(tmp_path / f"{number}_mask.png")
+    run("dataset", "build", tmp_path, tmp_path, "-o", tmp_path / "d")
+    _, out, err = run("train", tmp_path / "d", "-o", tmp_path / "r", "--steps", 2)
+    assert "starts from `lines`" in err
+    assert float(out.split()[4]) > 0.9  # "after"

@@ -135,7 +135,7 @@ class Measurer:
     def _skeleton(self, given: tuple[Frame, str]) -> tuple[Frame, Skeleton, bool]:
         frame, saved = given
         if saved:
-            skeleton = Skeleton.of_document(SkeletonDocument.model_validate_json(saved))
+            skeleton = Skeleton._of_document(SkeletonDocument.model_validate_json(saved))
             if skeleton.provenance.frame == frame.index:
                 return frame, replace(skeleton, tracks=Tracks()), False
         return frame, self.pipeline(frame).named(self.job.name), True

@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 from cyclopts import Parameter
 
 from midrib.base.console import cell, say, table
-from midrib.base.errors import UsageError
+from midrib.base.errors import UsageError, needs_extra
 from midrib.cli.options import Workers
 
 _WORKERS = Workers()
@@ -24,6 +24,8 @@ def evaluate(
     nms: Annotated[bool, Parameter(negative="--no-nms")] = True,
     matching: Literal["one-to-one", "nearest"] = "one-to-one",
     thorough: bool = False,
+    without_twins: bool = False,
+    leave_out: Path | None = None,
     json: bool = False,
     report: Path | None = None,
     published: list[Path] | None = None,
@@ -41,17 +43,20 @@ def evaluate(
         nms: Thin the maps to their crests first. Turn it off for maps that are thin already.
         matching: `nearest` lets many pixels match one, which gives higher, incomparable scores.
         thorough: Run the models as `detect --thorough` does.
+        without_twins: Leave out the pictures that show a part of one of the training split.
+        leave_out: A text file with the name of a picture to leave out at the start of each line.
         json: Print JSON in place of a table.
         report: A folder for an HTML report, with its figures and tables.
         published: Curves to lay over the report's: files, or folders of them.
         overwrite: Let the report replace files that midrib did not write, or that were changed.
     """
     from midrib.datasets import open_dataset
-    from midrib.evaluation.evaluate import MapFolder, Method, Model, score_method, settings_for
+    from midrib.evaluation.evaluate import narrowed, score_method, settings_for
+    from midrib.evaluation.methods import MapFolder, Method, Model
 
     if published and not report:
         raise UsageError("--published needs --report")
-    opened = open_dataset(dataset)
+    opened = narrowed(open_dataset(dataset), split, without_twins, leave_out, workers.pool())
     settings = settings_for(opened, tolerance, nms, matching)
     methods: list[Method] = [
         Model(name, thorough) for name in model or ([] if maps else ["default"])
@@ -61,7 +66,9 @@ def evaluate(
         method.sources(opened.split(split))
     if report:
         from midrib.evaluation.published import read_curves
-        from midrib.evaluation.report import own_report, write_report
+
+        with needs_extra("report"):
+            from midrib.evaluation.report import own_report, write_report
 
         own_report(report, overwrite)
         curves = read_curves(published or [])

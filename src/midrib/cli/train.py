@@ -31,7 +31,7 @@ def train(
         output: A new folder for the run, which then serves as `--model`.
         recipe: A bundled recipe (see `midrib models`) or a TOML file. Without it, fine-tune.
         schedule: Train the recipe as a paper did, `xiao-2019` or `hi-fi`, or briefly: `tables`.
-        base: The model to start from. For fine-tuning, `default` unless named.
+        base: The model to start from. For fine-tuning, `default` or `lines`, by the labels.
         teacher: A model to imitate, besides learning from the labels.
         steps: Fit the schedule to this many steps.
         minutes: Fit the schedule to this much time.

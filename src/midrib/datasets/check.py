@@ -1,23 +1,24 @@
 """Looking a dataset over before it is trained on."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import combinations
 
 import cv2
 import numpy as np
 
 from midrib import drawing
-from midrib.base.arrays import Array, resize
+from midrib.base.arrays import Array
 from midrib.base.console import table
 from midrib.base.errors import MidribError
 from midrib.base.parallel import Pool
 from midrib.datasets.dataset import Dataset, Pair
+from midrib.datasets.twins import find_twins
 from midrib.drawing import encode_png
 from midrib.geometry import discs
 
 _PERCENTILES = (0, 5, 25, 50, 75, 95, 100)
 _RADIUS_BINS = 40_000  # tenths of a pixel
-_THUMBNAIL = 32
-_SAME_SHADES = 2.5  # mean difference of two thumbnails of one picture, saved or sized otherwise
 _SHEET_CELL, _SHEET_COLUMNS, _SHEET_PICTURES = 300, 6, 24
 
 
@@ -44,18 +45,15 @@ class Findings:
 
 def check_dataset(dataset: Dataset, pool: Pool) -> Findings:
     findings = Findings(dataset)
-    placed = [(split, pair) for split, pairs in dataset.splits.items() for pair in pairs]
-    results = pool.map(_inspect, [pair for _, pair in placed], "checking")
-    places, thumbnails, unsized, pixels = [], [], [], 0
-    for (split, pair), result in zip(placed, results, strict=True):
+    pairs = [pair for own in dataset.splits.values() for pair in own]
+    unsized, pixels = [], 0
+    for pair, result in zip(pairs, pool.map(_inspect, pairs, "checking"), strict=True):
         if isinstance(result, MidribError):
             findings.problems.append(str(result))
             continue
-        count, radii, thumbnail = result
+        count, radii = result
         pixels += count
         findings.readable.append(pair)
-        places.append(split)
-        thumbnails.append(thumbnail)
         if not count:
             findings.notes.append(f"{pair.label_path}: has no skeleton pixels")
         elif radii is None:
@@ -72,12 +70,7 @@ def check_dataset(dataset: Dataset, pool: Pool) -> Findings:
         )
     if not pixels:
         findings.problems.append(f"{dataset.folder}: has no skeleton pixels")
-    for one, other in _duplicates(thumbnails):
-        if places[one] != places[other]:
-            first, second = (
-                f"{findings.readable[k].image_path} ({places[k]})" for k in (one, other)
-            )
-            findings.problems.append(f"{first} and {second}: are the same picture")
+    findings.problems += _repeats(dataset, set(findings.readable), pool)
     return findings
 
 
@@ -103,30 +96,17 @@ def contact_sheet(pairs: list[Pair]) -> bytes:
     return encode_png(sheet)
 
 
-def _inspect(pair: Pair) -> tuple[int, Array | None, Array]:
-    image, label = pair.read()
-    grey = cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)
-    return (
-        len(label.points),
-        label.radii,
-        cv2.resize(grey, (_THUMBNAIL,) * 2, interpolation=cv2.INTER_AREA),
-    )
+def _inspect(pair: Pair) -> tuple[int, Array | None]:
+    label = pair.read()[1]
+    return len(label.points), label.radii
 
 
-def _duplicates(thumbnails: list[Array]) -> list[tuple[int, int]]:
-    """Each picture against its nearest few in a coarse summary, so that time stays in step."""
-    from scipy.spatial import KDTree
-
-    if len(thumbnails) < 2:
-        return []
-    summaries = np.array([resize(each, (4, 4)).ravel() for each in thumbnails], float)
-    nearest = KDTree(summaries).query(summaries, 8, distance_upper_bound=4 * _SAME_SHADES)[1]
-    return [
-        (one, other)
-        for one, others in enumerate(nearest.tolist())
-        for other in others
-        if one < other < len(thumbnails)
-        # Pictures of fine detail on a plain ground differ little, so the bar drops with contrast.
-        and cv2.absdiff(thumbnails[one], thumbnails[other]).mean()
-        <= min(_SAME_SHADES, thumbnails[one].std() / 20)
-    ]
+def _repeats(dataset: Dataset, readable: set[Pair], pool: Pool) -> Iterator[str]:
+    """The pictures of each split that show a part of one in a larger split."""
+    splits = {name: [p for p in pairs if p in readable] for name, pairs in dataset.splits.items()}
+    for smaller, larger in combinations(
+        sorted(splits, key=lambda name: (name == "train", len(splits[name]))), 2
+    ):
+        for one, other in find_twins(splits[smaller], splits[larger], pool).items():
+            places = f"{one.image_path} ({smaller}) and {other.image_path} ({larger})"
+            yield f"{places}: are the same picture, or overlapping parts of one"

@@ -1,149 +1,30 @@
-"""Scoring a model, or any method's folder of maps, on a dataset."""
+"""Scoring a method on a dataset."""
 
-import math
 import warnings
-from collections import defaultdict
-from dataclasses import dataclass, replace
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import get_args
 
 import numpy as np
 
-from midrib.base.arrays import Array, Shape
+from midrib.base.arrays import Array
 from midrib.base.errors import DatasetError, UsageError
-from midrib.base.files import PathLike, comparable, printable
+from midrib.base.files import PathLike, read_rows
+from midrib.base.owned import fingerprint
 from midrib.base.parallel import Pool
-from midrib.datasets import Dataset, Pair, open_dataset
-from midrib.datasets.dataset import require_shape
+from midrib.datasets import Dataset, Pair, open_dataset, twins
 from midrib.datasets.tolerance import Tolerance
-from midrib.evaluation.individuals import score_individuals
-from midrib.evaluation.matching import Matching, Protocol, candidates, thinned
-from midrib.evaluation.scores import ImageScore, Score, score_answer, score_map
+from midrib.evaluation.matching import Matching
+from midrib.evaluation.methods import Function, MapFolder, Method, Model, Settings
+from midrib.evaluation.scores import ImageScore, Score
 from midrib.inference import card as cards
-from midrib.pipeline import Detect
-from midrib.reading import read
-from midrib.reading.folders import list_files
-from midrib.reading.shades import full_scale
-
-_MAP_ENDINGS = (".strength", "")  # what may stand between a picture's name and the extension
-
-
-@dataclass(frozen=True)
-class Settings:
-    tolerance: Tolerance
-    nms: bool = True
-    matching: Matching = "one-to-one"
-
-    def protocol(self, shape: Shape) -> Protocol:
-        return Protocol(self.tolerance.pixels(shape), self.nms, self.matching)
-
-
-@dataclass(frozen=True)
-class Model:
-    """A method that midrib runs."""
-
-    model: PathLike
-    thorough: bool = False
-
-    @property
-    def name(self) -> str:
-        return printable(Path(self.model).name) + " (thorough)" * self.thorough
-
-    def sources(self, pairs: list[Pair]) -> list[Path]:
-        return [cards.locate(self.model)] * len(pairs)
-
-    def skeleton(self, pair: Pair, source: Path, *_: object) -> tuple[Array, Array | None]:
-        """Points and radii to show, as users get them."""
-        return _method(source, self.thorough)(read(pair.image_path))._graph.discs
-
-    def score(self, pair: Pair, source: Path, settings: Settings) -> ImageScore:
-        method, label = _method(source, self.thorough), pair.read_label()
-        # Labels and their tolerances are in pixels, whatever the file's calibration.
-        maps = method.maps(read(read(pair.image_path).rgb))
-        skeleton, protocol = method.decode(maps), settings.protocol(label.shape)
-        score = score_answer(pair.name, maps, *skeleton._graph.discs, label, protocol)
-        if label.individuals is None:
-            return score
-        lines = cards.read_card(source).sizing.mode == "lines"
-        return replace(
-            score, individuals=score_individuals(skeleton, label, protocol.tolerance * lines)
-        )
-
-
-def _method(folder: Path, thorough: bool) -> Detect:
-    return Detect(folder, "", "", thorough=thorough)
-
-
-@dataclass(frozen=True)
-class MapFolder:
-    """A method that has left a picture of its soft map for each image."""
-
-    folder: Path
-
-    @property
-    def name(self) -> str:
-        return printable(self.folder.resolve().name)
-
-    def sources(self, pairs: list[Pair]) -> list[Path]:
-        if not self.folder.is_dir():
-            raise DatasetError(f"{self.folder}: no such folder")
-        by_name: dict[str, list[Path]] = defaultdict(list)
-        for path in list_files(self.folder).found:
-            relative = path.relative_to(self.folder).with_suffix("")
-            for key in {relative.as_posix(), relative.name}:
-                by_name[comparable(printable(key))].append(path.absolute())
-        found, missing = [], []
-        for pair in pairs:
-            names = (
-                comparable(name + end)
-                for name in (pair.name, Path(pair.name).name)
-                for end in _MAP_ENDINGS
-            )
-            paths = next((by_name[name] for name in names if name in by_name), [])
-            if len(paths) > 1:
-                raise DatasetError(
-                    f"{paths[0]} and {paths[1]}: both could be the map of {pair.name}"
-                )
-            found += paths
-            missing += [pair.name] * (not paths)
-        if missing:
-            more = f" and {len(missing) - 1} more" * (len(missing) > 1)
-            raise DatasetError(f"{self.folder}: has no map for {missing[0]}{more}")
-        return found
-
-    def skeleton(
-        self, pair: Pair, source: Path, settings: Settings, threshold: float
-    ) -> tuple[Array, Array | None]:
-        """The points that the scorer sees at a threshold. A map has no radii."""
-        points, values = candidates(self._strength(pair, source), pair.read_label(), settings.nms)
-        return points[thinned(points, values[:, None] >= threshold)[:, 0]], None
-
-    def _strength(self, pair: Pair, source: Path) -> Array:
-        values = read(source).values
-        require_shape(source, values.shape[:2], pair.image_path, read(pair.image_path).shape)
-        shades = values.mean(axis=2, dtype=np.float32).clip(0)
-        return np.asarray(shades / np.float32(full_scale(values)))
-
-    def score(self, pair: Pair, source: Path, settings: Settings) -> ImageScore:
-        label, strength = pair.read_label(), self._strength(pair, source)
-        counts = score_map(strength, label, settings.protocol(label.shape))
-        bright = float(np.mean(strength > strength.max() / 2)) > 0.5
-        return ImageScore(
-            pair.name,
-            math.prod(label.shape),
-            counts,
-            looks_inverted=bright,
-            blank=not strength.any(),
-        )
-
-
-Method = Model | MapFolder
+from midrib.inference.detector import Detector
 
 
 def evaluate(
     dataset: PathLike,
-    model: PathLike | None = None,
+    model: PathLike | Detector | Callable[[Array], Array] | None = None,
     *,
     maps: PathLike | None = None,
     split: str = "test",
@@ -151,19 +32,51 @@ def evaluate(
     nms: bool = True,
     matching: Matching = "one-to-one",
     thorough: bool = False,
+    without_twins: bool = False,
+    leave_out: PathLike | None = None,
     workers: int | None = None,
     scheduler: str | None = None,
 ) -> Score:
-    """Score a model (`default` if none is named), or a folder of soft maps, on a dataset.
+    """Score a method against a dataset's labels.
 
-    The options are those of `midrib evaluate`.
+    Args:
+        dataset: its folder.
+        model: a model's name or folder, a `Detector`, or any function from an RGB array to a soft
+            map of its size. By default, `default`.
+        maps: in place of a model, a folder with a soft map for each picture.
+        split: the part to score on, or `"all"`.
+        tolerance: such as `"3px"` or `"1%"`. By default, the dataset's own.
+        nms: thin each map to its crest first.
+        matching: `"nearest"` lets many pixels match one, which gives incomparable scores.
+        thorough: run a model as `detect(thorough=True)` does.
+        without_twins: leave out the pictures that show a part of a training picture.
+        leave_out: a text file with the name of a picture to leave out at the start of each line.
+        workers: processes to run. By default one for a function, and else up to one for each core.
+        scheduler: the address of a Dask scheduler, to run on its workers.
     """
+    method: Method | Function
     if model is not None and maps is not None:
         raise UsageError("give a model or a folder of maps, not both")
-    method = Model(model or "default", thorough) if maps is None else MapFolder(Path(maps))
-    opened = open_dataset(dataset)
-    settings = settings_for(opened, tolerance, nms, matching)
-    return score_method(method, opened, split, settings, Pool(workers, scheduler))
+    if isinstance(model, Detector):
+        method = Model(model.folder, thorough)
+    elif callable(model):
+        method, workers = Function(model), workers or 1
+    else:
+        method = Model(model or "default", thorough) if maps is None else MapFolder(Path(maps))
+    pool = Pool(workers, scheduler)
+    opened = narrowed(open_dataset(dataset), split, without_twins, leave_out, pool)
+    return score_method(method, opened, split, settings_for(opened, tolerance, nms, matching), pool)
+
+
+def narrowed(
+    dataset: Dataset, split: str, without_twins: bool, leave_out: PathLike | None, pool: Pool
+) -> Dataset:
+    if leave_out:
+        whole, rows = dataset, read_rows(Path(leave_out), DatasetError)
+        dataset = whole.without(split, {row[0] for row in rows if row})
+        if len(dataset.split(split)) == len(whole.split(split)):
+            raise DatasetError(f"{leave_out}: no line starts with the name of a '{split}' picture")
+    return twins.without_twins(dataset, split, pool) if without_twins else dataset
 
 
 def settings_for(
@@ -176,10 +89,12 @@ def settings_for(
 
 
 def score_method(
-    method: Method, dataset: Dataset, split: str, settings: Settings, pool: Pool
+    method: Method | Function, dataset: Dataset, split: str, settings: Settings, pool: Pool
 ) -> Score:
     pairs = dataset.split(split)
     jobs = list(zip(pairs, method.sources(pairs), strict=True))
+    if isinstance(method, Model):
+        _warn_of_seen(method, pairs)
     work = partial(_score_one, method=method, settings=settings)
     shared = [pairs[0].label_path.parent, jobs[0][1]]
     scores = list(pool.map_or_raise(work, jobs, method.name, shared))
@@ -195,5 +110,15 @@ def score_method(
     return Score(method.name, scores, str(settings.tolerance), settings.matching)
 
 
-def _score_one(job: tuple[Pair, Path], method: Method, settings: Settings) -> ImageScore:
+def _warn_of_seen(method: Model, pairs: list[Pair]) -> None:
+    known = cards.read_seen(cards.locate(method.model))
+    if seen := [pair for pair in pairs if known and fingerprint(pair.image_path) in known]:
+        warnings.warn(
+            f"{method.name}: was trained or tuned on {len(seen)} of these {len(pairs)} pictures "
+            f"(the first is {seen[0].name}), so its score flatters it",
+            stacklevel=4,
+        )
+
+
+def _score_one(job: tuple[Pair, Path], method: Method | Function, settings: Settings) -> ImageScore:
     return method.score(*job, settings)

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from math import hypot
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 from scipy.spatial import KDTree
 
 from midrib.base.arrays import Array
@@ -55,6 +54,8 @@ def pair_off(
     found: Sequence[Array], true: Sequence[Array], distance: float, least: float
 ) -> list[tuple[int, int]]:
     """As many pairs of point sets as agree, by the F of their shares that are near each other."""
+    from scipy.optimize import linear_sum_assignment  # it loads slowly, and maps need none of it
+
     if not found or not true:
         return []
     ours, theirs = (np.arange(len(sets)).repeat(list(map(len, sets))) for sets in (found, true))

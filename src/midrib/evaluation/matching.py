@@ -11,9 +11,11 @@ from scipy.spatial import KDTree
 from midrib.base.arrays import Array, Mask
 from midrib.datasets import Label
 from midrib.geometry import pixels, ridges
+from midrib.geometry.tracing import trace
 
 Matching = Literal["one-to-one", "nearest"]
 THRESHOLDS = np.arange(1, 100) / 100
+_EDGES = 150_000  # in one flow
 _FADE = 5  # pixels over which the protocol fades a map towards the picture's edge
 
 
@@ -54,7 +56,7 @@ def thinned(points: Array, present: Mask) -> Mask:
 
 def count_matches(points: Array, present: Mask, label: Label, protocol: Protocol) -> Array:
     """For each column of `present`: matched true, true, matched predicted and predicted pixels."""
-    truth = label.points[pixels.thin(pixels.neighbours(label.points))]
+    truth = _along_curves(label.points)
     truth = truth[scored(truth, label)]
     counts = np.zeros((present.shape[1], 4), int)
     counts[:, 1], counts[:, 3] = len(truth), present.sum(axis=0)
@@ -63,18 +65,36 @@ def count_matches(points: Array, present: Mask, label: Label, protocol: Protocol
     near = KDTree(points).sparse_distance_matrix(
         KDTree(truth), protocol.tolerance, output_type="ndarray"
     )
-    near = near[np.lexsort((near["j"], near["i"]))]
     mine, theirs = near["i"].astype(np.int32), near["j"].astype(np.int32)
-    previous = None
-    for column, row in zip(present.T, counts, strict=True):
-        edges = column[mine]
-        if previous is None or (edges != previous).any():
-            if protocol.matching == "nearest":
-                matched = len(np.unique(theirs[edges])), len(np.unique(mine[edges]))
-            else:
-                matched = (_largest_matching(mine[edges], theirs[edges], len(truth)),) * 2
-        row[::2], previous = matched, edges
+    # Only the pixels near the label count, and thresholds that agree on those are worked out once.
+    # In order along the label, the flow's first, greedy pass leaves little to mend.
+    furthest = np.full(len(points), -1)
+    np.maximum.at(furthest, mine, theirs)
+    reaching = furthest.argsort(kind="stable")[np.count_nonzero(furthest < 0) :]
+    furthest[reaching] = np.arange(len(reaching))
+    mine = furthest[mine]
+    present = present[reaching].T
+    fresh = np.r_[True, (present[1:] != present[:-1]).any(axis=1)]
+    graph = csr_array((np.ones(len(mine), np.int32), (mine, theirs)), (len(reaching), len(truth)))
+    if protocol.matching == "nearest":
+        matched = np.c_[
+            np.count_nonzero(present[fresh] @ graph, axis=1), present[fresh].sum(axis=1)
+        ]
+    else:
+        batches = np.array_split(
+            present[fresh], min(fresh.sum(), 1 + fresh.sum() * len(mine) // _EDGES)
+        )
+        matched = np.concatenate([_largest_matchings(graph, each) for each in batches])[:, None]
+    counts[:, ::2] = matched[fresh.cumsum() - 1]
     return counts
+
+
+def _along_curves(points: Array) -> Array:
+    """Thinned, and in order along each branch."""
+    table = pixels.neighbours(points)
+    kept = pixels.thin(table)
+    order = np.r_[trace(pixels.subset(table, kept)).path, : kept.sum()]
+    return np.asarray(points[kept][order[np.sort(pixels.distinct(order))]])
 
 
 def radius_errors(points: Array, radii: Array, label: Label, tolerance: float) -> Array:
@@ -87,19 +107,25 @@ def radius_errors(points: Array, radii: Array, label: Label, tolerance: float) -
     return np.asarray(np.abs(radii[counted] / true[counted] - 1), np.float32)
 
 
-def _largest_matching(left: Array, right: Array, rights: int) -> int:
-    """As a flow: SciPy's own bipartite matching can take minutes on pixels along curves."""
-    if not len(left):
-        return 0
-    degrees = np.bincount(left)
-    degrees = degrees[degrees > 0]
-    lefts = len(degrees)
+def _largest_matchings(graph: csr_array, subsets: Mask) -> Array:
+    """The size of the largest matching for each subset of a bipartite graph's rows.
+
+    As one flow for all: SciPy's own bipartite matching can take minutes on pixels along curves,
+    and a flow for each would spend most of its time on setting up.
+    """
+    subset, rows = subsets.nonzero()
+    if not len(rows):
+        return np.zeros(len(subsets), int)
+    lefts, rights, chosen = len(rows), len(subsets) * graph.shape[1], graph[rows]
+    degrees = np.diff(chosen.indptr)
     # Vertices in order: the source, the left pixels, the right pixels, the sink.
     sink = 1 + lefts + rights
-    targets = np.concatenate([np.arange(1, lefts + 1), right + 1 + lefts, np.full(rights, sink)])
-    starts = np.concatenate([[0, lefts], degrees, np.ones(rights, int), [0]]).cumsum()
-    graph = csr_array(
-        (np.ones(len(targets), np.int32), targets.astype(np.int32), starts.astype(np.int32)),
-        shape=(sink + 1, sink + 1),
+    partners = chosen.indices + (1 + lefts + subset * graph.shape[1]).repeat(degrees)
+    targets = np.concatenate(
+        [np.arange(1, lefts + 1), partners, np.full(rights, sink)], dtype=np.int32
     )
-    return int(maximum_flow(graph, 0, sink).flow_value)
+    starts = np.concatenate([[0, lefts], degrees, np.ones(rights, int), [0]]).cumsum(dtype=np.int32)
+    network = csr_array((np.ones(len(targets), np.int32), targets, starts), (sink + 1, sink + 1))
+    flow = maximum_flow(network, 0, sink).flow
+    used = flow.indices[: flow.indptr[1]][flow.data[: flow.indptr[1]] > 0]
+    return np.bincount(subset[used - 1], minlength=len(subsets))

@@ -14,7 +14,7 @@ from midrib.base.console import cell
 from midrib.base.owned import OwnFiles, locked
 from midrib.datasets import Dataset, Pair
 from midrib.evaluation import figures
-from midrib.evaluation.evaluate import Method, Settings
+from midrib.evaluation.methods import Method, Settings
 from midrib.evaluation.scores import Score
 from midrib.formats.tables import Row, encode_table
 

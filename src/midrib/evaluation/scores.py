@@ -85,10 +85,12 @@ class Score:
 
     @property
     def images(self) -> int:
+        """How many were scored."""
         return len(self.per_image)
 
     @cached_property
     def counts(self) -> Array:
+        """A row for each threshold: matched true, true, matched predicted and predicted pixels."""
         return np.asarray(np.sum([image.counts for image in self.per_image], axis=0))
 
     @cached_property
@@ -103,18 +105,22 @@ class Score:
 
     @property
     def threshold(self) -> float:
+        """The one with the best F for all images."""
         return float(self.curve[self.best, 0])
 
     @property
     def precision(self) -> float:
+        """At that threshold, from 0 to 1."""
         return float(self.curve[self.best, 1])
 
     @property
     def recall(self) -> float:
+        """At that threshold, from 0 to 1."""
         return float(self.curve[self.best, 2])
 
     @property
     def f(self) -> float:
+        """At that threshold, from 0 to 1 (ODS)."""
         return float(self.curve[self.best, 3])
 
     @property
@@ -195,6 +201,7 @@ class Score:
         }
 
     def summary(self) -> dict[str, Any]:
+        """The figures by name, as `midrib evaluate --json` prints them."""
         keys = "name images f precision recall threshold ois ap"
         keys += (
             " skeleton_f radius_error pieces_ratio tolerance matching individuals_f length_error"

@@ -233,7 +233,7 @@ def _through(node: DraftNode, back: DraftBranch, on: DraftBranch) -> tuple[Array
             ) in radii and pixel not in routes:
                 routes[pixel] = [*routes[row, column], pixel]
                 queue.append(pixel)
-    if goal in routes and back.end != on.end:
+    if goal in routes and goal != start and back.end != on.end:
         middle = np.array([(*pixel, radii[pixel]) for pixel in routes[goal]])
         whole = np.concatenate([sides[0][len(heads[0]) :][::-1], middle, sides[1][len(heads[1]) :]])
     else:  # a small loop would shrink to nothing

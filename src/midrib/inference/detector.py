@@ -30,7 +30,14 @@ _loading = threading.Lock()
 
 @dataclass(frozen=True, eq=False)
 class Detector:
-    """A loaded model. Call it with a picture; several threads may do so at once."""
+    """A loaded model. Call it with a picture; several threads may do so at once.
+
+    It can be pickled, and so sent to other processes.
+
+    Attributes:
+        folder: where the model lies.
+        card: its `model.json`.
+    """
 
     folder: Path
     card: Card
@@ -38,6 +45,7 @@ class Detector:
 
     @property
     def name(self) -> str:
+        """The bundled model's name, or its folder's."""
         return files.printable(self.folder.resolve().name)
 
     def __call__(

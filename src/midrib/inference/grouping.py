@@ -39,6 +39,7 @@ def find_bodies(grouping: Grouping, strength: Array, settings: Decoding) -> Bodi
     fine, coarse = _partitions(grouping, strength, settings)
     barrier = _seams(coarse, shape) | (border > _BORDER)
     inside = (extent > settings.inside) & ~barrier & ~_seams(fine, shape)
+    pieces: Array
     count, pieces = cv2.connectedComponents(inside.view(np.uint8))
     owners, values, peaks = pieces[inside], strength[inside], np.full(count, 1e-3, np.float32)
     np.maximum.at(peaks, owners, values)
@@ -104,4 +105,6 @@ def _merged(centres: Array, sizes: Array, limit: float) -> Array:
 
 
 def _seams(groups: Array, shape: Shape) -> Mask:
+    """Carried on for a cell beyond the objects, so that nothing slips round the end of one."""
+    groups = np.where(groups > 0, groups, cv2.dilate(groups, np.ones((3, 3), np.uint8)))
     return meeting(cv2.resize(groups, shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT))

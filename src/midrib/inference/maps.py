@@ -105,7 +105,7 @@ def _pooled(views: Sequence[Array]) -> Array:
     """The mean. Identities mean nothing across views, so they are stacked: their distances pool."""
     if views[0].ndim == 2:
         return np.asarray(np.mean(views, axis=0))
-    return np.concatenate(views, axis=2) / math.sqrt(len(views))
+    return np.asarray(np.concatenate(views, axis=2) / math.sqrt(len(views)))
 
 
 def _at_scale(

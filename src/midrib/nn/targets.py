@@ -55,7 +55,7 @@ def ridge_targets(example: Example, sigma: float) -> dict[str, Array]:
 def instance_targets(example: Example, ridge: Array) -> dict[str, Array]:
     """At a quarter of the size: where two individuals meet, and whose some cells are."""
     assert example.objects is not None
-    owners = np.zeros(ridge.shape, np.uint16)
+    owners: Array = np.zeros(ridge.shape, np.uint16)
     circles = (example.segments[:, 0] - (0.5, 0.5, 0)) / _STRIDE
     for number, each in enumerate(np.unique(example.objects), 1):
         own = circles[example.objects == each]
@@ -66,7 +66,7 @@ def instance_targets(example: Example, ridge: Array) -> dict[str, Array]:
         [_spread(cells * near, _ON_RIDGE), _spread(cells * ~near, _BESIDE)], dtype=np.int32
     )
     return {
-        "border": meeting(owners).reshape(len(owners) // 2, 2, -1, 2).any(axis=(1, 3)),
+        "border": meeting(owners).reshape(len(owners) // 2, 2, -1, 2).max(axis=(1, 3)),
         "cells": sampled,
         "owners": cells[sampled].astype(np.int32),
     }

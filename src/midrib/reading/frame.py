@@ -30,7 +30,15 @@ class Samples(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Frame:
-    """One picture, or one frame of a stack or film. `midrib.frames` gives them."""
+    """One picture, or one frame of a stack or film. `midrib.frames` gives them.
+
+    Attributes:
+        shape: its height and width in pixels, upright.
+        source: the file's name.
+        calibration: a pixel's width `x` and height `y`, in `units`.
+        index: its place in its stack or film, from 0; None for a still picture.
+        time: seconds since the first frame, if the file tells.
+    """
 
     name: str  # for messages
     shape: Shape
@@ -45,6 +53,7 @@ class Frame:
 
     @cached_property
     def samples(self) -> Samples:
+        """The `values`, with their `opacity`, where they are `valid`, and palette `indices`."""
         with decoding(self.name):
             return self._decode()
 

@@ -14,6 +14,7 @@ from midrib.base.arrays import Array
 from midrib.base.errors import UsageError
 from midrib.geometry import curves, ridges
 from midrib.reading import Picture, read
+from midrib.skeleton.meanings import MEANINGS
 from midrib.skeleton.measuring import WIDTHS, Curves, Measured
 
 T = TypeVar("T")
@@ -45,7 +46,7 @@ class _Column(Generic[T]):
         self._columns = columns
 
     def __set_name__(self, _: type, name: str) -> None:
-        self._name = name
+        self._name, self.__doc__ = name, MEANINGS[name]
 
     def __get__(self, part: Any, _: type) -> T:
         return self if part is None else self._columns(part)[self._name][part._index]  # type: ignore[return-value]
@@ -78,10 +79,12 @@ class Node(_Part):
 
     @property
     def number(self) -> int:
+        """It stays through edits and pruning."""
         return int(self._parts.graph.node_numbers[self._index])
 
     @property
     def kind(self) -> Kind:
+        """`"end"`, `"junction"`, `"loop"` or `"point"`."""
         return KINDS[min(int(self._parts.graph.degrees[self._index]), 3)]
 
     @property
@@ -91,12 +94,13 @@ class Node(_Part):
 
     @property
     def radii(self) -> Array:
+        """(N,) at each of its points, in pixels."""
         return self._parts.graph.nodes.radii[self._parts.graph.nodes.span(self._index)]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Curve(_Part):
-    """A line with a width at every point."""
+    """A line with a width at every point: a branch, a strand or a main axis."""
 
     _curves: Curves
     _shown = "length", "mean_width"  # type: ignore[assignment]
@@ -122,15 +126,17 @@ class Curve(_Part):
 
     @property
     def radii(self) -> Array:
+        """(N,) at each point, in pixels."""
         return self._curves.chains.radii[self._span]
 
     @property
     def widths(self) -> Array:
+        """(N,) at each point, in units."""
         return self._curves.widths[self._span]
 
     @property
     def distances(self) -> Array:
-        """From the first point, along the line."""
+        """(N,) from the first point, along the line, in units."""
         return self._curves.distances[self._span]
 
     @property
@@ -154,6 +160,7 @@ class Curve(_Part):
         return values[:, 0] if values.shape[1] == 1 else values
 
     def measurements(self) -> dict[str, Any]:
+        """Its lengths, widths and direction, by name."""
         return {name: self._curves.columns[name][self._index] for name in CURVE_MEASUREMENTS}
 
     @property
@@ -163,7 +170,7 @@ class Curve(_Part):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Branch(Curve):
-    """The curve between two nodes."""
+    """The `Curve` between two nodes."""
 
     _shown = "number", "start", "end", "length", "mean_width"  # type: ignore[assignment]
 
@@ -172,6 +179,7 @@ class Branch(Curve):
 
     @property
     def number(self) -> int:
+        """It stays through edits and pruning."""
         return int(self._parts.graph.branch_numbers[self._index])
 
     @property
@@ -181,12 +189,13 @@ class Branch(Curve):
 
     @property
     def end(self) -> int:
+        """The number of the node at its last point."""
         return int(self._parts.graph.node_numbers[self._parts.graph.ends[self._index, 1]])
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Strand(Curve):
-    """An unbranched curve, followed through crossings: one worm, fibre or side branch."""
+    """An unbranched `Curve`, followed through crossings: one worm, fibre or side branch."""
 
     _shown = "number", "object", "tip_to_tip_length", "mean_width"  # type: ignore[assignment]
 
@@ -194,10 +203,12 @@ class Strand(Curve):
 
     @property
     def number(self) -> int:
+        """From 1, by object and then from the longest down. An edit changes it."""
         return self._index + 1
 
     @property
     def track(self) -> int | None:
+        """In a film, the number that it keeps from frame to frame. Else None."""
         track = self._parts.measured.strand_tracks[self._index]
         return track.number if track else None
 
@@ -227,10 +238,12 @@ class Object(_Part):
 
     @property
     def nodes(self) -> list[Node]:
+        """Its ends and junctions."""
         return self._parts.nodes_by_object[self._index]
 
     @property
     def branches(self) -> list[Branch]:
+        """The curves between its nodes."""
         return self._parts.branches_by_object[self._index]
 
     @property
@@ -239,6 +252,7 @@ class Object(_Part):
         return Curve(self._parts, self._index, self._parts.measured.main_axes)
 
     def measurements(self) -> dict[str, Any]:
+        """The numbers of its row in `objects.csv`, by name."""
         columns = self._parts.object_columns
         return {name: columns[name][self._index] for name in OBJECT_MEASUREMENTS}
 

@@ -35,6 +35,11 @@ class Skeleton:
 
     It never changes: each edit gives a new one, in which untouched parts keep their numbers.
     Arrays of the picture's size and the measurements are made when they are first asked for.
+
+    Attributes:
+        shape: the picture's height and width, in pixels.
+        calibration: a pixel's width `x` and height `y`, in `units`.
+        provenance: where it came from, with the `frame` of a film and its `time` in seconds.
     """
 
     shape: Shape
@@ -63,7 +68,7 @@ class Skeleton:
 
     @property
     def units(self) -> str:
-        """Of all lengths and widths."""
+        """Of all lengths and widths: `"px"`, or such as `"mm"`. Points and radii are in pixels."""
         return self.calibration.units
 
     @property
@@ -73,10 +78,12 @@ class Skeleton:
 
     @property
     def model(self) -> str | None:
+        """The name of the model that found it; None for a mask."""
         return self.provenance.model
 
     @property
     def threshold(self) -> float | None:
+        """At which the model found it, from 0 to 1; None for a mask."""
         return self.provenance.threshold
 
     @property
@@ -86,10 +93,12 @@ class Skeleton:
 
     @property
     def nodes(self) -> list[Node]:
+        """Its ends and junctions, in the order of their numbers."""
         return self._parts.nodes
 
     @property
     def branches(self) -> list[Branch]:
+        """The curves between them, in the order of their numbers."""
         return self._parts.branches
 
     @property
@@ -99,6 +108,7 @@ class Skeleton:
 
     @property
     def objects(self) -> list[Object]:
+        """One for each individual or connected piece, in the order of their numbers."""
         return self._parts.objects
 
     def table(self, kind: str = "objects") -> dict[str, list[Any]]:
@@ -188,6 +198,7 @@ class Skeleton:
         return rendering.overlay(self, picture, colour)
 
     def to_json(self) -> bytes:
+        """What `save` writes."""
         return to_json(describe(self))
 
     def save(self, path: PathLike) -> None:
@@ -199,10 +210,10 @@ class Skeleton:
     @classmethod
     def load(cls, path: PathLike) -> Self:
         """A skeleton that any release of midrib saved."""
-        return cls.of_document(files.read_document(Path(path), SkeletonDocument, FileError))
+        return cls._of_document(files.read_document(Path(path), SkeletonDocument, FileError))
 
     @classmethod
-    def of_document(cls, stored: SkeletonDocument) -> Self:
+    def _of_document(cls, stored: SkeletonDocument) -> Self:
         shape, tracks = (stored.height, stored.width), stored.tracks or Tracks()
         return cls(shape, stored.graph(), stored.calibration(), stored.provenance(), tracks)
 

@@ -24,23 +24,6 @@ COLUMNS = {
         *("order", "angle", "frame", "time"),
     ),
 }
-MEANINGS = {
-    "object": "The number of the object: one connected piece of skeleton.",
-    "strand": "The number of the strand: one unbranched curve, followed through crossings.",
-    "branch": "The number of the branch: the curve between two ends or junctions.",
-    "tip_to_tip_length": "What a tape along the middle would give, from one tip to the other.",
-    "length": "Of the skeleton, which ends short of each tip. An object's counts all branches.",
-    "mean_width": "The mean width; for an object, along its longest way.",
-    "max_width": "The greatest width; for an object, along its longest way.",
-    "area": "What the object covers.",
-    "ends": "Free ends of the skeleton.",
-    "junctions": "Places where three or more branches meet.",
-    "loops": "Closed rings in the skeleton.",
-    "tortuosity": "The length over the straight distance between the ends.",
-    "order": "Strahler order: 1 at the tips, and higher towards the thickest part.",
-    "angle": "Degrees by which it turns away from its parent.",
-    "touches_border": "It reaches the edge of the picture or of the region, so it may be cut off.",
-}
 PICTURE_COLUMNS = (
     *("file", "frame", "status", "units", "objects", "length", "strands", "branches", "area"),
     *("picture_area", "length_per_area", "mean_width", "ends", "junctions", "loops"),

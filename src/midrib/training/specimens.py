@@ -41,7 +41,7 @@ def specimen(kind: Kind, rng: Generator) -> Scene:
     slenderness = kind.slenderness * rng.uniform(0.8, 1.2)
     radius = (_SIDE - 16) / (slenderness + 2)
     along = np.linspace(-1, 1, int(slenderness * radius) + 2)
-    fall = (1 - np.where(along < 0, *kind.tips)).clip(max=_STEEPEST * slenderness / 4)
+    fall = (1 - kind.tips[(along > 0).astype(int)]).clip(max=_STEEPEST * slenderness / 4)
     radii = radius * (1 - fall * along**2)
     headings = along * rng.normal(0, kind.bend) * min(1, slenderness / 8)
     axis = np.stack([np.sin(headings), np.cos(headings)], axis=1).cumsum(axis=0)

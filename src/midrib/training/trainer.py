@@ -58,10 +58,22 @@ def train(
     seed: int | None = None,
     resume: bool = False,
 ) -> Outcome | None:
-    """Train a model into the folder `output`. The options are those of `midrib train`.
+    """Train a model into the folder `output`. It needs the `train` extra.
 
-    Returns the model's card with the validation F before and after; None in all but the first of
-    several processes.
+    Returns the model's `card`, and the validation F as `f_before` and `f_after`; None in all but
+    the first of several processes.
+
+    Args:
+        datasets: the folder of each.
+        output: a new folder for the run, which then serves as a model.
+        recipe: a bundled recipe or a TOML file. Without it, fine-tune.
+        schedule: train the recipe as a paper did: `"xiao-2019"` or `"hi-fi"`.
+        base: the model to start from.
+        teacher: a model to imitate.
+        steps: fit the schedule to this many steps.
+        minutes: fit all of the run into this much time.
+        seed: of the new weights, the order of pictures and their changes.
+        resume: go on from the run's last checkpoint.
     """
     began = time.monotonic()
     paths = [datasets] if isinstance(datasets, str | os.PathLike) else datasets

@@ -6,8 +6,8 @@ from typing import Any
 from nicegui import ui
 
 from midrib.skeleton import Skeleton
+from midrib.skeleton.meanings import MEANINGS
 from midrib.skeleton.measuring import Columns
-from midrib.skeleton.tables import MEANINGS
 
 SHOWN = {
     "objects": (
