@@ -8,6 +8,8 @@ validation:
   anchors: warn
 nav:
   - index.md
+  - page.md
+  - reading.md
   - measuring.md
   - training.md
   - scoring.md

@@ -63,9 +63,7 @@ def main(folder):
     for frame in frames:
         detector(frame)
     alone = time.perf_counter() - began
-    print(
-        f"the command {seconds:.1f} s; the model on arrays {alone:.1f} s; ratio {seconds / alone:.2f}"
-    )
+    print(f"the command {seconds:.1f} s; the model {alone:.1f} s; ratio {seconds / alone:.2f}")
 
 
 if __name__ == "__main__":

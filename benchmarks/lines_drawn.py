@@ -24,7 +24,7 @@ from midrib.reading import read
 
 
 def drawn(width, rng, side=400):
-    """A gentle wave, light or dark, with a blur of one pixel and noise of a tenth of its contrast."""
+    """A gentle wave, light or dark, blurred by a pixel, with noise of a tenth of its contrast."""
     rows, columns = np.indices((side, side)) - side / 2
     places = (columns + 1j * rows) * np.exp(1j * rng.uniform(0, np.pi))
     away = np.abs(places.imag - 20 * np.sin(places.real / 60)) / np.hypot(
@@ -74,9 +74,7 @@ def main(folder):
         (f"{large.size / 3e6:.0f} megapixels", [large]),
     ):
         ours, theirs = best_times(contenders, inputs, rounds=int(len(inputs) > 1)).values()
-        print(
-            f"{name}: {1000 * ours:.0f} ms against {1000 * theirs:.0f} ms, ratio {theirs / ours:.1f}"
-        )
+        print(f"{name}: {1000 * ours:.0f} ms to {1000 * theirs:.0f} ms, ratio {theirs / ours:.1f}")
     if "--memory" in sys.argv:
         huge = np.ascontiguousarray(np.tile(pictures[0], (18, 18, 1))[:10_000, :10_000])
         branches = len(detect(huge).table("branches")["length"])

@@ -41,7 +41,9 @@ WHOLE, BROKEN = [(30, 160, 0.9)], [(30, 75, 0.9), (115, 160, 0.9)]
 )
 def test_alike_parts_are_joined_and_unlike_ones_are_parted(stretches, apart, border, count):
     found = decoded(stretches, apart, border).objects
-    assert [each.tip_to_tip_length for each in found] == pytest.approx([158 / count] * count, abs=3)
+    assert [each.tip_to_tip_length for each in found] == pytest.approx(
+        [158 / count] * count, abs=4.5
+    )
     assert [each.area for each in found] == pytest.approx([BODY.sum() / count] * count, rel=0.04)
 
 

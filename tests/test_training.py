@@ -186,7 +186,9 @@ def test_two_processes_train_as_one(run, tmp_path, rods, no_export):
         assert np.abs(one[name] - two[name]).max() < 0.05 * np.abs(one[name]).max()
 
 
-def test_a_loss_that_turns_nan_keeps_the_last_good_checkpoint(run, tmp_path, rods, monkeypatch):
+def test_a_loss_that_turns_nan_keeps_the_last_good_checkpoint(
+    run, tmp_path, rods, no_export, monkeypatch
+):
     step = loop.Trainer._step
 
     def poisoned(self, *arguments):

@@ -41,9 +41,9 @@ def find_twins(pairs: Sequence[Pair], others: Sequence[Pair], pool: Pool) -> dic
     index, twins = cv2.flann.Index(codes, dict(_HASHING)), {}
     for pair, own in zip(pairs, prints, strict=False):
         if isinstance(own, Print) and len(own.codes):
-            nearest: Array
             nearest, distances = index.knnSearch(own.codes, 2, params={})
-            votes = np.bincount(owners[nearest[(nearest >= 0) & (distances < _ALIKE)]], minlength=1)
+            alike = nearest[(nearest >= 0) & (distances < _ALIKE)].astype(int)
+            votes = np.bincount(owners[alike], minlength=1)
             for other in (-votes).argsort(kind="stable")[:_CANDIDATES].tolist():
                 if votes[other] >= _LEAST_VOTES and _overlap(own, known[other][1]):
                     twins[pair] = known[other][0]

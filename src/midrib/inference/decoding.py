@@ -33,7 +33,8 @@ def decode(maps: Maps, settings: Decoding) -> Graph:
     points = _scaled(traced, (height, width), maps.shape)
     on_grid = rescaled(points, maps.shape, maps.radius.shape)
     spine = Spine.of(points, ridges.sample(maps.radius, on_grid).clip(0.5)).thinned()
-    graph = replace(merge_crossings(Graph.traced(pruning.without_stubs(spine))), aspect=maps.aspect)
+    graph = merge_crossings(Graph.traced(pruning.without_stubs(spine)))
+    graph = replace(graph, aspect=maps.aspect, reaches=(settings.reach * graph.reaches).round(2))
     if maps.grouping is None or pieces is None:
         return graph
     inside = smoothly(maps.grouping.extent, maps.working) > settings.inside

@@ -39,8 +39,8 @@ def find_bodies(grouping: Grouping, strength: Array, settings: Decoding) -> Bodi
     fine, coarse = _partitions(grouping, strength, settings)
     barrier = _seams(coarse, shape) | (border > _BORDER)
     inside = (extent > settings.inside) & ~barrier & ~_seams(fine, shape)
-    pieces: Array
-    count, pieces = cv2.connectedComponents(inside.view(np.uint8))
+    pieces = cv2.connectedComponents(inside.view(np.uint8))[1].astype(int)
+    count = pieces.max() + 1
     owners, values, peaks = pieces[inside], strength[inside], np.full(count, 1e-3, np.float32)
     np.maximum.at(peaks, owners, values)
     areas = np.bincount(owners, minlength=count)

@@ -73,6 +73,7 @@ def without_weights(graph: bytes) -> onnx.ModelProto:
     model = onnx.load_from_string(graph)
     for slot in [each for each in model.graph.initializer if each.external_data]:
         model.graph.initializer.remove(slot)
+    del model.graph.input[1:]
     return model
 
 
@@ -98,9 +99,12 @@ def serialise(traced: onnx.ModelProto, weights: Tensors, integers: Collection[st
             node.input[1:] = name + CODES, name + SCALES
     if integers:
         model.opset_import.append(helper.make_opsetid("com.microsoft", 1))
+    used = {name for node in model.graph.node for name in node.input}
     for name, values in weights.items():
         kind = helper.np_dtype_to_tensor_dtype(np.dtype(values.dtype))
         slot = model.graph.initializer.add(name=name, data_type=kind, dims=values.shape)
+        if name not in used:  # as an input, ONNX Runtime lets a weight stay that only trains
+            model.graph.input.append(helper.make_tensor_value_info(name, kind, values.shape))
         slot.data_location = TensorProto.EXTERNAL
         slot.external_data.add(key="location", value="weights")
     return bytes(model.SerializeToString())

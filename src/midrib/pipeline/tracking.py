@@ -17,7 +17,7 @@ _GAP, _HIDDEN = 5, 100  # frames that a track outlasts: unseen, and within anoth
 _LEAST_RANGE = 15  # pixels that anything may move in a frame; a longer thing, its own length
 _CHANGED = 1.4  # a curve so much longer or shorter than before is not all of it, or not it alone
 _SETTLING = 0.3  # how far one frame changes a speed or a usual length
-_NEIGHBOURS = 6
+_NEIGHBOURS, _FEW_PAIRS = 6, 50_000
 
 
 @dataclass
@@ -131,11 +131,15 @@ def _pairs(trails: list[_Trail], curves: Array, sizes: Array) -> dict[int, tuple
 
 def _near(ones: Array, others: Array, most: int = _NEIGHBOURS) -> tuple[Array, Array]:
     """Pairs of indices: each of some complex places, with the nearest few of the others."""
-    if len(others) <= most:
-        return np.divmod(np.arange(len(ones) * len(others)), len(others))
-    from scipy.spatial import KDTree
+    most = min(most, len(others))
+    if len(ones) * len(others) <= _FEW_PAIRS:  # SciPy takes longer to load than such a film to run
+        nearest = np.abs(ones[:, None] - others).argpartition(most - 1)[:, :most]
+    else:
+        from scipy.spatial import KDTree
 
-    nearest = KDTree(np.c_[others.real, others.imag]).query(np.c_[ones.real, ones.imag], most)[1]
+        nearest = KDTree(np.c_[others.real, others.imag]).query(np.c_[ones.real, ones.imag], most)[
+            1
+        ]
     return np.arange(len(ones)).repeat(most), nearest.ravel()
 
 

@@ -173,6 +173,7 @@ class Decoding(Document):
     gap: int = Field(default=4, ge=1, le=32)  # half the widest break in a crest that is closed
     least_branch: NonNegativeFloat = 12
     least_piece: NonNegativeFloat = 20
+    reach: Share = 1  # of the radius: how far a tip lies beyond the end of the ridge
     # For a network with instances: the distances between two identities below which their parts
     # are joined, and above which they are parted; and the extent that counts as inside.
     alike: PositiveFloat = 1.5

@@ -51,10 +51,10 @@ class Trainer:
             for block in each.modules() if self.schedule.compile else ():
                 if isinstance(block, Block):
                     block.compile(dynamic=True)
-        if accelerator.is_main_process:
-            self.write_model = ModelWriter(run.folder, plan, graph_for(plan, run.folder))
         self._teacher = teacher and accelerator.prepare_model(teacher.eval(), evaluation_mode=True)
         self.optimiser = build_optimiser(network, self.schedule)
+        if accelerator.is_main_process:
+            self.write_model = ModelWriter(run.folder, plan, graph_for(plan, run.folder))
         self.state, self.started = State(), time.monotonic()
         self._model = accelerator.prepare(network)
 
