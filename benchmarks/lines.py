@@ -1,6 +1,6 @@
 """A model of thin structures on the test pictures of each set, against their thinned masks.
 
-    python benchmarks/lines.py MODEL LINES [SET ...] [--enlarge 5] [--card]
+    python benchmarks/lines.py MODEL LINES [SET ...] [--most N] [--enlarge 5] [--card]
 
 LINES holds NAME/images/test and NAME/masks/test for each set. `--card` writes the mean into the
 model's card.
@@ -8,6 +8,7 @@ model's card.
 
 import argparse
 import warnings
+from itertools import islice
 from pathlib import Path
 from statistics import fmean
 
@@ -53,11 +54,11 @@ def f_of(detect, labelled, tolerance, enlarge=1):
     return float(precision_recall_f(counts)[2])
 
 
-def main(model, folder, sets, enlarge, card):
+def main(model, folder, sets, most, enlarge, card):
     warnings.simplefilter("ignore")
     detect, scores, images = midrib.load(model), {}, 0
     for name in sets or sorted(TOLERANCES):
-        labelled = list(examples(folder / name))
+        labelled = list(islice(examples(folder / name), most))
         scores[name], images = (
             f_of(detect, labelled, TOLERANCES[name], enlarge),
             images + len(labelled),
@@ -83,6 +84,7 @@ if __name__ == "__main__":
     parser.add_argument("model")
     parser.add_argument("folder", type=Path)
     parser.add_argument("sets", nargs="*")
+    parser.add_argument("--most", type=int, help="pictures of each set")
     parser.add_argument("--enlarge", type=int, default=1)
     parser.add_argument("--card", action="store_true")
     main(**vars(parser.parse_args()))

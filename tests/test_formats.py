@@ -1,6 +1,7 @@
 import csv
 import json
 from pathlib import Path
+from xml.etree import ElementTree
 
 import morphio
 import networkx
@@ -119,6 +120,9 @@ def test_geojson(written, skeleton):
     assert len(shapes) == len(skeleton.branches) + 1
     assert sum(getattr(each, "is_ring", False) for each in shapes) == 1
     assert shapes[-1] == shapely.Point(300.5, 200.5)
+    features = json.loads(written("geojson").read_bytes())["features"]
+    shown = [each["properties"]["measurements"]["length"] for each in features]
+    assert shown == pytest.approx([each.length / 2 for each in shapes], rel=1e-3)
 
 
 def test_swc(written, skeleton):
@@ -143,3 +147,16 @@ def test_an_unknown_ending_is_refused(tmp_path, skeleton):
         midrib.export(skeleton, tmp_path / "a.pdf")
     with pytest.raises(midrib.MidribError, match="export"):
         skeleton.save(tmp_path / "a.svg")
+
+
+def test_rsml(written, skeleton):
+    document = ElementTree.parse(written("rsml"))
+    assert [document.findtext(f"metadata/{tag}") for tag in ("unit", "resolution", "file-key")] == [
+        "mm",
+        "2",
+        NAME,
+    ]
+    lines = [[(p.get("x"), p.get("y")) for p in line] for line in document.iterfind(".//polyline")]
+    lengths = sorted(shapely.LineString(np.array(line, float)).length / 2 for line in lines)
+    assert lengths == pytest.approx(sorted(each.length for each in skeleton.strands), rel=1e-3)
+    assert document.find("scene/plant/root/root") is not None  # a lateral

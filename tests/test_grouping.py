@@ -37,7 +37,7 @@ WHOLE, BROKEN = [(30, 160, 0.9)], [(30, 75, 0.9), (115, 160, 0.9)]
 
 @pytest.mark.parametrize(
     ("stretches", "apart", "border", "count"),
-    [(BROKEN, 0, 0, 1), (BROKEN, 2, 0, 2), (WHOLE, 2, 0, 1), (WHOLE, 4, 0, 2), (WHOLE, 0, 1, 2)],
+    [(BROKEN, 0, 0, 1), (WHOLE, 2, 0, 1), (WHOLE, 4, 0, 2), (WHOLE, 0, 1, 1), (WHOLE, 2, 1, 2)],
 )
 def test_alike_parts_are_joined_and_unlike_ones_are_parted(stretches, apart, border, count):
     found = decoded(stretches, apart, border).objects

@@ -215,9 +215,9 @@ def test_pixels_twice_as_tall_as_wide(degrees):
     assert (found.main_axis.orientation - degrees + 90) % 180 == pytest.approx(90, abs=1.5)
 
 
-def geotiff(path, code, corner, size):
+def geotiff(path, code, corner, size, raster=1):
     kind, key = (2, 2048) if code == 4326 else (1, 3072)
-    keys = [1, 1, 0, 3, 1024, 0, 1, kind, 1025, 0, 1, 1, key, 0, 1, code]
+    keys = [1, 1, 0, 3, 1024, 0, 1, kind, 1025, 0, 1, raster, key, 0, 1, code]
     tags = [(33550, "d", 3, (size, size, 0)), (33922, "d", 6, (0, 0, 0, *corner, 0))]
     tifffile.imwrite(path, RODS, extratags=[*tags, (34735, "H", len(keys), keys)])
 
@@ -296,3 +296,12 @@ def test_the_real_files(real_data):
     neuron = midrib.skeletonize(real_data / "files/neuron-mask.tif")
     assert (neuron.calibration.x, neuron.units) == (pytest.approx(0.16, rel=0.01), "um")
     assert read(real_data / "files/delta-mask.tif").calibration.x == pytest.approx(30, rel=0.001)
+
+
+@pytest.mark.parametrize(
+    ("raster", "centre"), [(1, (15.5, 59.5)), (2, (15, 60))], ids=["area", "point"]
+)
+def test_a_maps_tie_point_is_a_corner_or_a_centre_as_it_says(tmp_path, raster, centre):
+    geotiff(tmp_path / "a.tif", 4326, (15, 60), 1, raster)
+    place = read(tmp_path / "a.tif").calibration.place
+    assert place.to_map(np.zeros((1, 2)))[0] == pytest.approx(centre)

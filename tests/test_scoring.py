@@ -19,7 +19,7 @@ from midrib.datasets import Dataset, Label, open_dataset
 from midrib.datasets.tolerance import Tolerance
 from midrib.evaluation.evaluate import score_method
 from midrib.evaluation.individuals import score_individuals
-from midrib.evaluation.matching import Protocol, count_matches, radius_errors
+from midrib.evaluation.matching import Protocol, candidates, count_matches, radius_errors
 from midrib.evaluation.methods import MapFolder, Settings
 from midrib.evaluation.published import read_curves
 from midrib.evaluation.scores import ImageScore, Score, score_map
@@ -207,3 +207,12 @@ def test_individuals_are_paired_off_with_their_length_errors():
     score = score_individuals(found, Label.of(labels.shape, [spine], True, True), 2)
     assert (score.found, score.true) == (3, 3)
     assert score.length_errors == pytest.approx([1 - 75.5 / 90], abs=0.02)
+
+
+def test_a_map_fades_over_its_outer_five_pixels():
+    strength = np.zeros(LINE.shape, np.float32)
+    strength[19:22] = [[0.5], [1], [0.5]]
+    points, values = candidates(strength, LINE, nms=True)
+    points, values = points[points[:, 0] == 20], values[points[:, 0] == 20]
+    assert points[:6].tolist() == [[20, column] for column in range(1, 7)]
+    assert values[:6] / values.max() == pytest.approx([0.2, 0.4, 0.6, 0.8, 1, 1])

@@ -134,3 +134,20 @@ def test_an_overlay_by_strand_has_a_colour_for_each():
     colours = [{tuple(drawn[tuple(each.points[k])]) for k in (3, -4)} for each in skeleton.strands]
     assert list(map(len, colours)) == [1, 1]
     assert colours[0] != colours[1]
+
+
+def test_curvature_is_positive_in_a_left_turn():
+    turn = np.pi * ALONG
+    [arch] = midrib.skeletonize(
+        stroke(np.c_[50 - 40 * np.sin(turn), 50 + 40 * np.cos(turn)], 5, (60, 100))
+    ).branches
+    leftwards = arch.points[0, 1] > arch.points[-1, 1]
+    assert np.median(arch.curvature) == pytest.approx(1 / 40 if leftwards else -1 / 40, rel=0.1)
+
+
+def test_the_widths_of_a_taper():
+    rows, columns = np.indices((60, 240))
+    taper = (np.abs(rows - 30) < 4 + (columns - 20) / 25) & (columns > 20) & (columns < 220)
+    [branch] = midrib.skeletonize(taper).branches
+    widths = branch.min_width, branch.median_width, branch.max_width
+    assert widths == pytest.approx((8.3, 15.7, 23), abs=1.2)

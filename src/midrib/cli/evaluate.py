@@ -44,7 +44,7 @@ def evaluate(
         matching: `nearest` lets many pixels match one, which gives higher, incomparable scores.
         thorough: Run the models as `detect --thorough` does.
         without_twins: Leave out the pictures that show a part of one of the training split.
-        leave_out: A text file with the name of a picture to leave out at the start of each line.
+        leave_out: A text file or table with the names of pictures to leave out.
         json: Print JSON in place of a table.
         report: A folder for an HTML report, with its figures and tables.
         published: Curves to lay over the report's: files, or folders of them.

@@ -50,7 +50,7 @@ def evaluate(
         matching: `"nearest"` lets many pixels match one, which gives incomparable scores.
         thorough: run a model as `detect(thorough=True)` does.
         without_twins: leave out the pictures that show a part of a training picture.
-        leave_out: a text file with the name of a picture to leave out at the start of each line.
+        leave_out: a text file or table with the names of pictures to leave out.
         workers: processes to run. By default one for a function, and else up to one for each core.
         scheduler: the address of a Dask scheduler, to run on its workers.
     """
@@ -73,9 +73,9 @@ def narrowed(
 ) -> Dataset:
     if leave_out:
         whole, rows = dataset, read_rows(Path(leave_out), DatasetError)
-        dataset = whole.without(split, {row[0] for row in rows if row})
+        dataset = whole.without(split, {cell for row in rows for cell in row})
         if len(dataset.split(split)) == len(whole.split(split)):
-            raise DatasetError(f"{leave_out}: no line starts with the name of a '{split}' picture")
+            raise DatasetError(f"{leave_out}: names no '{split}' picture")
     return twins.without_twins(dataset, split, pool) if without_twins else dataset
 
 

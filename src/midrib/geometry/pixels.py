@@ -51,6 +51,13 @@ def _keys(points: Array) -> Array:
     return np.asarray((points[:, 0].astype(np.int64) << 32) + points[:, 1])
 
 
+def find(points: Array, wanted: Array) -> Array:
+    """The index of each wanted pixel in a set that has any, or -1."""
+    keys, wanted = _keys(points), _keys(wanted)
+    places = keys.searchsorted(wanted).clip(max=len(keys) - 1)
+    return np.where(keys[places] == wanted, places, -1)
+
+
 def reading_order(points: Array) -> Array:
     """Indices that sort points into a set, without repeats."""
     return distinct(_keys(points))

@@ -70,6 +70,16 @@ def meeting(labels: Array) -> Mask:
     return np.asarray(lowest != cv2.dilate(labels, square))
 
 
+def grown(labels: Array) -> tuple[Array, Array]:
+    """For each pixel, the nearest label as uint16, and the distance to it. No two may touch."""
+    distance, nearest = cv2.distanceTransformWithLabels(
+        (labels == 0).view(np.uint8), cv2.DIST_L2, 3
+    )
+    nearest, own = nearest.astype(int), np.zeros(int(nearest.max()) + 1, np.uint16)
+    own[nearest[labels > 0]] = labels[labels > 0]
+    return own.take(nearest), distance
+
+
 def _survey(mask: Mask, pieces: Array) -> tuple[Array, Array, Array, Array]:
     """The two corners, first pixel and area of each piece. By runs, which are few."""
     flat = mask.ravel()

@@ -45,12 +45,14 @@ def merge_crossings(graph: Graph) -> Graph:
     fresh[len(links) :] = (points != centres[ranks])[len(links) :].any(axis=1)
     order = fresh.nonzero()[0][ranks[fresh].argsort(kind="stable")]
     nodes = Chains(points[order], radii[order], np.r_[0, np.bincount(ranks[fresh]).cumsum()])
+    reaches = graph.reaches.copy()
+    reaches[kept] += branches.sizes[links] // 2
     return replace(
         graph,
         nodes=nodes,
         node_numbers=np.arange(1, len(nodes) + 1),
         owners=graph.owners[left],
-        reaches=graph.reaches[left],
+        reaches=reaches[left].round(2),
         flat=graph.flat[left],
         branches=longer,
         branch_numbers=np.arange(1, len(arms) + 1),

@@ -158,6 +158,7 @@ class Draft:
             del self.nodes[number]
         elif len(own) == 1 and len(node.radii) > 1:
             node.points, node.radii = node.points[:1], node.radii[:1]
+            node.reach = min(node.reach, float(node.radii[0]))
 
     def _regroup(self, shape: Shape) -> dict[int, Region]:
         """Each connected piece is an object. The largest heir of an old one keeps its number."""

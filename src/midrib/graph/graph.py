@@ -41,7 +41,9 @@ class Graph:
     nodes: Chains  # the pixels of each, its centre first
     node_numbers: Array
     owners: Array  # each node's object, by number
-    reaches: Array  # from an end to the outline ahead of it
+    reaches: (
+        Array  # from an end to the outline ahead of it; from a junction, to where its arms part
+    )
     flat: Mask  # whether that outline is square
     branches: Chains  # from the centre of one node to that of another
     branch_numbers: Array
@@ -155,7 +157,7 @@ class Graph:
 
     @cached_property
     def ports(self) -> Ports:
-        return Ports.of(self.branches, self.ends, self.degrees)
+        return Ports.of(self.branches, self.ends, self.degrees, self.reaches)
 
     @cached_property
     def courses(self) -> list[Walk]:

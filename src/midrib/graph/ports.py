@@ -26,12 +26,14 @@ class Ports:
     radii: Array
 
     @classmethod
-    def of(cls, branches: Chains, ends: Array, degrees: Array) -> Self:
+    def of(cls, branches: Chains, ends: Array, degrees: Array, reaches: Array) -> Self:
         nodes, outermost = ends.ravel(), branches.outermost
         ways, sizes = 1 - 2 * (np.arange(len(nodes)) & 1), branches.sizes.repeat(2)
         node_radii = branches.radii[outermost]
         typical = (branches.sums(branches.radii) / branches.sizes).repeat(2)
-        skipped = np.minimum(node_radii * (degrees[nodes] > 2), (sizes - 2) / 3).astype(int)
+        skipped = np.minimum(
+            np.maximum(node_radii, reaches[nodes]) * (degrees[nodes] > 2), (sizes - 2) / 3
+        ).astype(int)
         wanted = (
             (_STRETCH_RADII * np.minimum(typical, node_radii)).astype(int).clip(_STRETCH_PIXELS)
         )

@@ -8,12 +8,12 @@ from midrib.graph.ports import Ports
 
 # Two lines can share a branch between junctions: a short one, or a longer one that is too wide
 # for one line. Lengths are in the radii of its junctions.
-_SHORT, _ALONGSIDE, _WIDE = 6, 16, 1.25
+_SHORT, _ALONGSIDE, _WIDE = 5, 16, 1.25
 _MOST_SHARED = 3  # branches in a row
 # In the units of a bend. Any line goes on below the first; below the second, one at each fork does.
-_SMOOTH, _FORK = 1.3, 2.0
+_SMOOTH, _FORK = 1.5, 2.0
 _EACH_SHARED, _SHARED_PORT = 0.03, 0.15
-_STUB = 3.0  # radii of its junction; a side strand no longer than this is a bump
+_STUB = 3.5  # radii of its junction; a side strand no longer than this is a bump
 
 
 def follow(branches: Chains, ports: Ports) -> list[list[int]]:

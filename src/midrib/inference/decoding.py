@@ -17,6 +17,7 @@ from midrib.graph.graph import Graph
 from midrib.inference.extents import with_extents
 from midrib.inference.grouping import Bodies, find_bodies, smoothly
 from midrib.inference.maps import Maps
+from midrib.inference.mending import mended
 from midrib.recipes import Decoding
 
 _NEARLY = 0.98  # a pixel this near the highest across its ridge is on the crest's shoulder
@@ -34,7 +35,12 @@ def decode(maps: Maps, settings: Decoding) -> Graph:
     on_grid = rescaled(points, maps.shape, maps.radius.shape)
     spine = Spine.of(points, ridges.sample(maps.radius, on_grid).clip(0.5)).thinned()
     graph = merge_crossings(Graph.traced(pruning.without_stubs(spine)))
-    graph = replace(graph, aspect=maps.aspect, reaches=(settings.reach * graph.reaches).round(2))
+    overshoots, branches = np.zeros(len(graph.nodes)), graph.branches
+    overshoots[graph.ends.T] = settings.overshoot * branches.sums(branches.radii) / branches.sizes
+    overshoots *= graph.degrees == 1
+    graph = replace(
+        graph, aspect=maps.aspect, reaches=(graph.reaches - overshoots).clip(0).round(2)
+    )
     if maps.grouping is None or pieces is None:
         return graph
     inside = smoothly(maps.grouping.extent, maps.working) > settings.inside
@@ -52,7 +58,10 @@ def _traced(maps: Maps, settings: Decoding) -> tuple[Spine, Array | None]:
     spine = pruning.trim_weak_ends(spine, strength, settings.threshold)
     spine = pruning.prune(spine, pruning.span, settings.least_branch)
     if not bodies:
-        return _without_specks(spine, strength, maps, settings), None
+        spine = _without_specks(spine, strength, maps, settings)
+        if settings.mend:
+            spine = mended(spine, strength, _radii(spine.points, maps), settings.mend)
+        return spine, None
     pieces = cv2.connectedComponents(band.view(np.uint8))[1]
     return _with_a_body(spine, pieces * bodies.inside, maps), pieces
 
@@ -119,11 +128,13 @@ def _without_specks(spine: Spine, strength: Array, maps: Maps, settings: Decodin
     pieces, values = spine.trace.pixel_pieces, pixels.values_at(strength, spine.points)
     strong = np.bincount(pieces, values >= settings.threshold)
     sure = np.bincount(pieces, values >= (1 + settings.threshold) / 2)
-    kept = ((strong >= settings.least_piece) | (sure > 0))[pieces]
-    if not kept.all():
+    least_sure = 0 if settings.dots else settings.least_branch
+    kept = ((strong >= settings.least_piece) | (sure > least_sure))[pieces]
+    if settings.dots and not kept.all():
         central = _stand_alone(spine.points[~kept], strength, maps, settings)
         kept |= np.bincount(pieces[~kept], central, len(strong))[pieces] > 0
-    return spine.only(kept)
+    inset = np.minimum(spine.points, np.subtract(maps.working, 1) - spine.points).min(axis=1)
+    return spine.only(kept & (np.bincount(pieces, inset >= settings.margin) > 0)[pieces])
 
 
 def _stand_alone(points: Array, strength: Array, maps: Maps, settings: Decoding) -> Mask:

@@ -7,11 +7,11 @@ import numpy as np
 
 from midrib.base.arrays import Array, Mask, Shape, rescaled
 from midrib.geometry import outlines, pixels
-from midrib.geometry.regions import Region
+from midrib.geometry.regions import Region, grown
 from midrib.graph.graph import Graph
 from midrib.graph.tips import headings
 
-_SEAM = 5  # pixels; half of a barrier between two bodies
+_SEAM = 2  # pixels; half of a barrier between two bodies
 _MOST_COMPARED = 150  # points of one skeleton
 _RIM = 2  # cells; an extent fades that near the picture's edge
 
@@ -28,8 +28,8 @@ def with_extents(graph: Graph, shape: Shape, pieces: Array, inside: Mask) -> Gra
     votes = np.zeros((pieces.max() + 1, len(graph.regions) + 1), int)
     np.add.at(votes, (pixels.values_at(pieces, places), objects + 1), 1)
     votes[0] = 0
-    owners = votes.argmax(axis=1).astype(np.uint16)[pieces]
-    owners = _grown(owners, pieces > 0)
+    nearest, distance = grown(pieces)  # each side of a barrier takes back its half
+    owners = votes.argmax(axis=1).astype(np.uint16)[nearest] * (distance <= _SEAM)
     owners = cv2.resize(owners, inside.shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT) * inside
     regions, reaches, (ends, ahead) = {}, graph.reaches.copy(), headings(graph)
     for index, (number, region) in enumerate(graph.regions.items()):
@@ -50,14 +50,6 @@ def with_extents(graph: Graph, shape: Shape, pieces: Array, inside: Mask) -> Gra
         elif len(own) == 1:
             reaches[graph.node_objects == index] = np.abs(rim[:, None] - rim).max() / 2
     return replace(graph, regions=regions, reaches=reaches.round(2))
-
-
-def _grown(owners: Array, traced: Mask) -> Array:
-    """Each side of a barrier takes back its half."""
-    distance, nearest = cv2.distanceTransformWithLabels((~traced).view(np.uint8), cv2.DIST_L2, 3)
-    own = np.zeros(int(nearest.max()) + 1, np.uint16)
-    own[nearest[traced].astype(int)] = owners[traced]
-    return np.asarray(own.take(nearest.astype(int)) * (distance <= _SEAM))
 
 
 def _beyond(rim: Array, skeleton: Array, tips: Array, ahead: Array) -> Array:

@@ -9,6 +9,7 @@ import cv2
 import numpy as np
 
 from midrib.base.arrays import Array, Shape, resize
+from midrib.inference.closer import closer
 from midrib.inference.grouping import Grouping, smoothly
 from midrib.inference.scaling import pick_scale
 from midrib.inference.tiling import Forward, tiled
@@ -65,7 +66,10 @@ def predict(
     else:
         scale = scale or sizing.factor(height, width)
         working = on_grid(height * scale, width * scale)
-        strength, radius, *others = tiled(forward, resize(image, working), sizing.tile)
+        answer = tiled(forward, resize(image, working), sizing.tile)
+        if len(answer) > 2 and sizing.mode == "area":
+            working, answer = closer(forward, image, answer, working)
+        strength, radius, *others = answer
     radius *= math.sqrt(height * width / math.prod(working))
     shrink = min(1, _MOST_TRACED / math.prod(working)) ** 0.5
     traced = int(shrink * working[0]), int(shrink * working[1])

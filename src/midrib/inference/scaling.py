@@ -19,6 +19,9 @@ _QUICK = 2_000_000  # pixels; an octave up to this is tried in any case
 _FAINTEST, _FEW = 0.15, 20  # the strength that counts at all; the crest that is too little to judge
 _FOR_LENGTH = 0.05  # how much it counts to find more
 _SURE, _FINE = 0.74, 3.5  # a picture with lines this sure and this narrow needs no other look
+_FAIR, _HAIR, _FOR_HAIRS = 0.55, 1.65, 1.5  # lines so narrow are seen better enlarged
+_STOUT = 16  # unless others are so wide that they would then be lost
+_FINER = 1.25  # the surest scale misses some of the finest lines
 _DECLINE = 0.05
 
 Look = Callable[[float], tuple[Array, Array]]  # from a scale to strength and radius at it
@@ -28,6 +31,7 @@ class _Evidence(NamedTuple):
     certainty: float  # from 0 to 1
     worth: float  # a logarithm
     thin_width: float  # in the pixels of that scale
+    wide_width: float
 
 
 def pick_scale(look: Look, shape: Shape) -> tuple[float, tuple[Array, Array]]:
@@ -35,6 +39,8 @@ def pick_scale(look: Look, shape: Shape) -> tuple[float, tuple[Array, Array]]:
     own_size = look(1) if math.prod(shape) <= _QUICK else None
     if own_size:
         found = _weigh(*own_size, 1)
+        if found.certainty >= _FAIR and found.thin_width <= _HAIR and found.wide_width <= _STOUT:
+            return _FOR_HAIRS, look(_FOR_HAIRS)
         if found.certainty >= _SURE and found.thin_width <= _FINE:
             return 1, own_size
     scales = [2.0**-k for k in range(max(int(math.log2(max(shape) / _LEAST_SIDE)), 0), -1, -1)]
@@ -54,7 +60,7 @@ def pick_scale(look: Look, shape: Shape) -> tuple[float, tuple[Array, Array]]:
         coarser, middle, finer = worths[best - 1 : best + 2]
         scale *= 2 ** (0.5 * (coarser - finer) / (coarser - 2 * middle + finer))
     del maps
-    return (scale := float(f"{scale:.2g}")), look(scale)
+    return (scale := float(f"{_FINER * scale:.2g}")), look(scale)
 
 
 def _weigh(strength: Array, radius: Array, scale: float) -> _Evidence:
@@ -64,9 +70,9 @@ def _weigh(strength: Array, radius: Array, scale: float) -> _Evidence:
     values = strength[crest]
     length = float(values.sum())
     certainty = float(values @ values) / (length + _FEW)
-    widths = 2 * radius[crest][values > 0.5]
+    widths = np.append(np.sort(2 * radius[crest][values > 0.5]), math.inf)
     return _Evidence(
         certainty,
         math.log(max(certainty * (length / scale / 1000) ** _FOR_LENGTH, 0.1)),
-        float(np.sort(widths)[len(widths) // 4]) if len(widths) else math.inf,
+        *(float(widths[int(share * (len(widths) - 1))]) for share in (0.25, 0.95)),
     )

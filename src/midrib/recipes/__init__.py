@@ -173,11 +173,13 @@ class Decoding(Document):
     gap: int = Field(default=4, ge=1, le=32)  # half the widest break in a crest that is closed
     least_branch: NonNegativeFloat = 12
     least_piece: NonNegativeFloat = 20
-    reach: Share = 1  # of the radius: how far a tip lies beyond the end of the ridge
-    # For a network with instances: the distances between two identities below which their parts
-    # are joined, and above which they are parted; and the extent that counts as inside.
-    alike: PositiveFloat = 1.5
-    unlike: PositiveFloat = 2.5
+    dots: bool = True  # whether a lone spot counts, as the centre of a round object
+    mend: NonNegativeFloat = 0  # radii: how far an end goes on to meet a line ahead of it
+    margin: NonNegativeFloat = 0  # a piece that keeps so near the picture's edge is its frame
+    overshoot: Share = 0  # of its mean radius: how far a ridge runs on past its last disc
+    # For a network with instances: how far apart the identities of two pieces must be for them to
+    # be two individuals; and the extent that counts as inside.
+    unlike: PositiveFloat = 2.4
     inside: float = Field(default=0.5, gt=0, lt=1)
 
 

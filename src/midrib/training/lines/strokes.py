@@ -19,7 +19,7 @@ def spread(rng: Generator, low: float, high: float) -> float:
 def random_strokes(side: int, rng: Generator) -> list[Stroke]:
     """One family of like lines, for a square canvas."""
     radius = spread(rng, _THINNEST, _THICKEST if rng.random() < 0.55 else 4)
-    families = _tree, _tree, _fibres, _fibres, _cracks, _worms, _tangle, _pair, _mesh
+    families = _tree, _fibres, _cracks, _worms, _tangle, _mesh, *[_pair, _ruled] * 2, _tree, _pair
     return families[rng.integers(len(families))](side, radius, rng)
 
 
@@ -59,6 +59,20 @@ def _fibres(side: int, radius: float, rng: Generator) -> list[Stroke]:
     return strokes
 
 
+def _ruled(side: int, radius: float, rng: Generator) -> list[Stroke]:
+    """Straight or nearly so, often level or upright, and of widths that differ widely."""
+    heading = rng.integers(4) * np.pi / 2 if rng.random() < 0.5 else rng.uniform(0, 2 * np.pi)
+    along, across = (np.array([np.sin(a), np.cos(a)]) for a in (heading, heading + np.pi / 2))
+    strokes, offset, bend = [], rng.uniform(-0.45, 0.1) * side, rng.choice([0, 0, 0.03])
+    while offset < 0.5 * side:
+        radius = spread(rng, _THINNEST if rng.random() < 0.4 else 3, _THICKEST)
+        reach = side * rng.choice([1, rng.uniform(0.2, 0.5)])
+        start = side / 2 + (offset + radius) * across - reach * along
+        strokes.append(_walk(start, heading + _headings(reach + side, radius, bend, rng), radius))
+        offset += 2 * radius + rng.uniform(25 + 2 * radius, 100)
+    return strokes
+
+
 def _tangle(side: int, radius: float, rng: Generator) -> list[Stroke]:
     length = rng.uniform(2, 4) * side
     coil = np.arange(int(length) + 2) / (rng.uniform(20, 60) + 4 * radius)
@@ -67,11 +81,14 @@ def _tangle(side: int, radius: float, rng: Generator) -> list[Stroke]:
 
 def _pair(side: int, radius: float, rng: Generator) -> list[Stroke]:
     """Lines that run side by side, only just apart."""
-    radius = radius**0.7 * _THINNEST**0.3
+    radius = _THINNEST * (radius / _THINNEST) ** rng.choice([0.1, 0.25, 0.7])
     [first, *_] = strokes = _fibres(side, radius, rng)[:2]
+    if rng.random() < 0.3:
+        [first] = strokes = _ruled(side, radius, rng)[-1:]
+        first[:, 2] = radius
     along = np.gradient(first[:, :2], axis=0)
     for place in range(1, rng.integers(2, 4)):
-        gap = rng.uniform(2.2, 5) + np.abs(_noise(len(first), 80, rng)) * rng.choice([0, 3])
+        gap = rng.uniform(2.2, 4) + np.abs(_noise(len(first), 80, rng)) * rng.choice([0, 3])
         offsets = along[:, ::-1] * (1, -1) * (place * (2 * first[:, 2] + gap))[:, None]
         strokes.append(np.column_stack([first[:, :2] + offsets, first[:, 2]]))
     return strokes
