@@ -1,9 +1,10 @@
 """Rerun the papers' tables, and rewrite them in docs/papers.md as each run ends.
 
-python benchmarks/papers.py DATA WORK [--jobs N] [--steps N]
+python benchmarks/papers.py DATA WORK [--jobs N] [--steps N] [--only RECIPE...]
 
 DATA holds SK-LARGE, SYM-PASCAL, and horses with images/ and masks/. Runs and their scores are kept
-in WORK, so the same command goes on from where it was stopped.
+in WORK, so the same command goes on from where it was stopped. `--only` runs some recipes on
+SK-LARGE, and prints their scores in place of rewriting the tables.
 """
 
 import argparse
@@ -85,23 +86,30 @@ def conduct(experiment, folders, work, steps):
     if not result.exists():
         recipe = load_recipe(experiment.recipe, "tables").with_steps(steps)
         source = folders[experiment.trained_on]
+        schedule = recipe.schedule.model_copy(update={"keep": "last"})
+        recipe = recipe.model_copy(update={"schedule": schedule})
         plan = Plan(recipe=recipe, datasets=[str(source)], seed=experiment.seed)
         network = fit(plan, [open_dataset(source)], run, time.monotonic()).network
-        tests = {name: open_dataset(folders[name]) for name in experiment.tested_on}
+        tests = {
+            name: open_dataset(folders[name])
+            for name in experiment.tested_on
+            if folders[name].exists()
+        }
         scores = {name: score(network, recipe, dataset) for name, dataset in tests.items()}
         files.write(result, json.dumps(scores, indent=1))
     return {(*experiment, name): each for name, each in json.loads(result.read_text()).items()}
 
 
-def main(data, work, jobs, steps, document):
+def main(data, work, jobs, steps, document, only):
     folders = {SK: data / SK, PASCAL: data / PASCAL, HORSES: work / HORSES}
-    if not folders[HORSES].exists():
+    if not only and not folders[HORSES].exists():
         build_horses(data / HORSES, folders[HORSES])
     results = {}
     each = partial(conduct, folders=folders, work=work, steps=steps)
-    for result in Pool(jobs).map_or_raise(each, EXPERIMENTS, "runs"):
+    experiments = list(map(Experiment, only)) or EXPERIMENTS
+    for result in Pool(jobs).map_or_raise(each, experiments, "runs"):
         results |= result
-        rewrite(document, results, steps)
+        print(result, flush=True) if only else rewrite(document, results, steps)
 
 
 if __name__ == "__main__":
@@ -112,6 +120,7 @@ if __name__ == "__main__":
         "--jobs", type=int, default=1, help="runs at a time; a GPU can take several"
     )
     parser.add_argument("--steps", type=int, default=load_recipe("fsds", "tables").schedule.steps)
+    parser.add_argument("--only", nargs="+", default=[])
     parser.add_argument("--document", type=Path, default=DOCUMENT)
     try:
         main(**vars(parser.parse_args()))

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image, ImageOps
 from scipy.ndimage import gaussian_filter
-from shapes import distance_to_segment, topology
+from shapes import distance_to_segment, rod, topology
 from skimage import data
 from skimage.morphology import thin
 
@@ -202,3 +202,28 @@ def test_commands_load_only_what_they_need(tmp_path, arguments, absent):
         [sys.executable, "-c", script], cwd=tmp_path, capture_output=True, check=True
     )
     assert not set(absent.split()) & set(ran.stdout.decode().splitlines()[-1].split())
+
+
+def on_paper(mask, grid=False):
+    paper = np.full((*mask.shape, 3), 235, np.uint8)
+    paper[::12] = paper[:, ::12] = (150, 170, 200) if grid else 235
+    return np.where(mask[..., None], np.uint8([60, 120, 45]), paper)
+
+
+@pytest.mark.parametrize("grid", [False, True])
+def test_a_specimen_on_paper_with_no_grain(grid):
+    mask = rod(150, 44, 25, side=300)
+    [found] = midrib.detect(on_paper(mask, grid)).objects
+    assert found.tip_to_tip_length == pytest.approx(194, rel=0.04)
+    assert found.area == pytest.approx(mask.sum(), rel=0.06)
+
+
+def test_dozens_of_like_seeds_get_a_row_each():
+    seeds = np.block([[rod(26, 16, 31 * (6 * r + c), side=60) for c in range(6)] for r in range(5)])
+    lengths = [each.tip_to_tip_length for each in midrib.detect(on_paper(seeds)).objects]
+    assert lengths == pytest.approx([42] * 30, rel=0.15)
+
+
+def test_a_small_specimen_in_a_large_picture_is_looked_at_closely():
+    skeleton = midrib.detect(on_paper(np.pad(rod(200, 50, 25), ((500, 540), (300, 1240)))))
+    assert [each.tip_to_tip_length for each in skeleton.objects] == pytest.approx([250], rel=0.03)

@@ -75,3 +75,14 @@ def test_an_outline_gives_back_its_mask_but_for_the_rim(mask):
     assert painted[ndimage.binary_erosion(mask)].all()
     assert not painted[~ndimage.binary_dilation(mask)].any()
     assert outlines.area(rings) == pytest.approx(mask.sum(), rel=0.25)
+
+
+def test_a_ring_of_ridges_within_one_body_stays_a_ring():
+    away = np.hypot(*(np.indices(SHAPE) - 48.0))
+    strength = np.float32(0.9 * np.exp(-((away - 25) ** 2) / 12))
+    grouping = Grouping(
+        np.float32(away < 40), *(np.zeros(s, "f4") for s in ((24, 48), (24, 48, 2)))
+    )
+    maps = Maps(SHAPE, SHAPE, strength, np.full_like(strength, 14), grouping=grouping)
+    [found] = midrib.Skeleton(SHAPE, decode(maps, Decoding())).objects
+    assert (found.loops, found.length) == (1, pytest.approx(2 * np.pi * 25, rel=0.03))

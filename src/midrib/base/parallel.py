@@ -23,7 +23,7 @@ THREADS_VARIABLE = "OMP_NUM_THREADS"
 _ITEMS_PER_PROCESS = 12  # fewer are done before a new process has started
 _IN_FLIGHT_PER_WORKER = 8
 _CONNECT_SECONDS = 10
-_MOST_THREADS = 3  # more would only wait for the interpreter
+_THREADS, _TEAM = 3, "midrib-ahead"  # more would only wait for the interpreter
 
 
 def thread_limit() -> int | None:
@@ -101,9 +101,10 @@ class Pool:
 
 def ahead(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
     """`map`, with the next few done in threads meanwhile. If `items` fails, those come first."""
-    threads, pending = min(thread_limit() or cores(), _MOST_THREADS), deque[Future[Result]]()
+    threads = 1 if (thread_limit() or cores()) == 1 else _THREADS
+    pending = deque[Future[Result]]()
     remaining, failure = iter(items), None
-    executor = ThreadPoolExecutor(threads)
+    executor = ThreadPoolExecutor(threads, _TEAM)
     try:
         while True:
             try:
@@ -121,6 +122,11 @@ def ahead(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Res
         executor.shutdown(cancel_futures=True)
     if failure:
         raise failure
+
+
+def in_a_team() -> bool:
+    """Whether this is one of the threads of `ahead`, which keep the cores busy between them."""
+    return threading.current_thread().name.startswith(_TEAM)
 
 
 def _attempt(work: Callable[[Item], Result], item: Item) -> Result | MidribError:

@@ -15,15 +15,14 @@ from midrib.geometry.spine import Spine
 from midrib.graph.crossings import merge_crossings
 from midrib.graph.graph import Graph
 from midrib.inference.extents import with_extents
-from midrib.inference.grouping import Bodies, find_bodies, smoothly
+from midrib.inference.grouping import find_bodies, smoothly
 from midrib.inference.maps import Maps
-from midrib.inference.mending import mended
+from midrib.inference.mending import mended, united
 from midrib.recipes import Decoding
 
 _NEARLY = 0.98  # a pixel this near the highest across its ridge is on the crest's shoulder
 _ALONE_WITHIN = 0.9  # radii
-_DEPTH = 1e-3  # of strength, for each pixel
-_FILLED, _LEAST_RADIUS = 0.7, 3
+_FILLED, _LEAST_RADIUS = 0.9, 3
 _COMPASS = np.array([(math.sin(k * math.tau / 32), math.cos(k * math.tau / 32)) for k in range(32)])
 
 
@@ -52,7 +51,7 @@ def _traced(maps: Maps, settings: Decoding) -> tuple[Spine, Array | None]:
     strength = ridges.triangle_blur(maps.strength_at(maps.working), 1)
     bodies = maps.grouping and find_bodies(maps.grouping, strength, settings)
     strength = bodies.strength if bodies else strength
-    points, band = _follow_ridges(strength, bodies, settings)
+    points, band = _follow_ridges(strength, bodies and bodies.barrier, settings)
     spine = Spine.of(points, np.zeros(len(points))).thinned()
     spine = pruning.cut_weak_loops(spine, strength, settings.threshold)
     spine = pruning.trim_weak_ends(spine, strength, settings.threshold)
@@ -62,13 +61,12 @@ def _traced(maps: Maps, settings: Decoding) -> tuple[Spine, Array | None]:
         if settings.mend:
             spine = mended(spine, strength, _radii(spine.points, maps), settings.mend)
         return spine, None
-    pieces = cv2.connectedComponents(band.view(np.uint8))[1]
-    return _with_a_body(spine, pieces * bodies.inside, maps), pieces
+    pieces = cv2.connectedComponents((band | bodies.inside).view(np.uint8))[1]
+    spine = _with_a_body(spine, pieces * bodies.inside, maps)
+    return united(spine, pixels.values_at(pieces, spine.points), settings.least_piece), pieces
 
 
-def _follow_ridges(
-    strength: Array, bodies: Bodies | None, settings: Decoding
-) -> tuple[Array, Mask]:
+def _follow_ridges(strength: Array, barrier: Mask | None, settings: Decoding) -> tuple[Array, Mask]:
     """The points of strong crests and of what links them, and the band that held them."""
     marks = _rimmed(
         ridges.by_strips(partial(_marks, settings=settings), strength, settings.gap + 1)
@@ -77,10 +75,8 @@ def _follow_ridges(
     del marks
     height = _rimmed(strength)
     np.maximum(height, settings.link * settings.threshold, out=height)
-    if bodies:
-        band[1:-1, 1:-1] = (band[1:-1, 1:-1] & ~bodies.barrier) | bodies.inside
-        # Where there is no ridge, a link takes the middle of its body.
-        height += _DEPTH * cv2.distanceTransform(band.view(np.uint8), cv2.DIST_L2, 3)
+    if barrier is not None:
+        band[1:-1, 1:-1] &= ~barrier
     fill_pinholes(band, settings.gap + 1)
     height *= band
     return peel(band, height, anchors) - 1, band[1:-1, 1:-1]

@@ -34,7 +34,7 @@ class Grouping(NamedTuple):
 class Bodies(NamedTuple):
     """At the size that is traced."""
 
-    inside: Mask  # strong ridges in one connected piece of this are linked
+    inside: Mask  # the ridges in one connected piece of this are one object
     barrier: Mask  # no ridge crosses this
     strength: Array  # raised in each body that is sure, though its axis is not
 

@@ -11,7 +11,7 @@ import numpy as np
 from midrib.base.arrays import Array, Shape, resize
 from midrib.inference.closer import closer
 from midrib.inference.grouping import Grouping, smoothly
-from midrib.inference.scaling import pick_scale
+from midrib.inference.scaling import pick_scale, weigh
 from midrib.inference.tiling import Forward, tiled
 from midrib.reading import Calibration
 from midrib.recipes import GRID, Sizing
@@ -59,6 +59,8 @@ def predict(
     """`shape` is that of the input, if `image` is a copy of another size."""
     height, width = shape = shape or (image.shape[0], image.shape[1])
     others: list[Array] = []
+    if sizing.sure:
+        forward = partial(_steadied, forward, sizing.sure)
     if sizing.mode == "lines":
         look = partial(_at_scale, forward, image, shape, sizing.tile)
         scale, (strength, radius) = (scale, look(scale)) if scale else pick_scale(look, shape)
@@ -85,10 +87,8 @@ def predict_thoroughly(
 ) -> Maps:
     """The mean over three sizes, each also mirrored."""
 
-    def both_ways(picture: Array) -> tuple[Array, ...]:
-        mirrored = (each[:, ::-1] for each in forward(picture[:, ::-1]))
-        return tuple(map(_pooled, zip(forward(picture), mirrored, strict=True)))
-
+    both_ways = partial(_steadied, forward, math.inf)
+    sizing = sizing.model_copy(update={"sure": 0})
     if sizing.mode == "lines" and not scale:
         scale = predict(forward, image, sizing, shape).scale
     scale = scale or sizing.factor(*(shape or image.shape[:2]))
@@ -103,6 +103,14 @@ def predict_thoroughly(
             *(_pooled([smoothly(m, maps[-1].shape[:2]) for m in maps]) for maps in kinds)
         )
     return Maps(views[1].shape, views[1].working, strength, radius, scale, grouping)
+
+
+def _steadied(forward: Forward, sure: float, picture: Array) -> tuple[Array, ...]:
+    """The mean with the mirror image's answer, unless the first is that certain."""
+    first = second = forward(picture)
+    if sure > 1 or weigh(first[0], first[1], 1).certainty < sure:
+        second = tuple(each[:, ::-1] for each in forward(picture[:, ::-1]))
+    return tuple(map(_pooled, zip(first, second, strict=True)))
 
 
 def _pooled(views: Sequence[Array]) -> Array:

@@ -1,4 +1,4 @@
-"""A line's ridge fades where it passes under another, or over a blot. This carries it on."""
+"""Closing the gaps in a skeleton: where a line passes under another, or an arm's ridge fades."""
 
 import numpy as np
 
@@ -14,6 +14,7 @@ _COSTS = (_STEPS + 1.5 * np.abs(_SIDESTEPS))[_CONE]
 _FURTHER, _AIM = 2.5, 0.85  # a link goes so much further to an end that points back, by this cosine
 _FAINTEST = 0.12  # the mean strength along a link
 _WIDEST = 3  # pixels of radius; a wider line has no longer gaps
+_FROM_FLANKS = 2  # how much longer a link counts that starts at no end
 _AT_ONCE = 4000  # ends
 
 
@@ -36,8 +37,35 @@ def mended(spine: Spine, strength: Array, radii: Array, span: float) -> Spine:
     fair = ridges.sample(strength, along.reshape(-1, 2)).reshape(-1, 5).mean(axis=1) >= _FAINTEST
     if not fair.any():
         return spine
-    added = np.rint(curves.rasterise(starts[fair], stops[fair])).astype(int)
-    points = np.concatenate([spine.points, added])
+    return _with_lines(spine.points, starts[fair], stops[fair])
+
+
+def united(spine: Spine, bodies: Array, least_piece: float) -> Spine:
+    """One piece for each body: its largest, with the others linked to it by their nearest ends."""
+    pieces = spine.trace.pixel_pieces
+    sizes, homes = np.bincount(pieces), bodies[pixels.distinct(pieces)]
+    crowded = np.flatnonzero(np.bincount(homes) > 1)
+    if not len(crowded):
+        return spine
+    places, tips = spine.points @ (1j, 1), pixels.DEGREE.take(spine.codes) < 2
+    kept, links = np.ones(len(sizes), bool), []
+    for body in crowded:
+        first, *others = sorted(np.flatnonzero(homes == body), key=lambda piece: -sizes[piece])
+        kept[others] = sizes[others] >= least_piece
+        joined = pieces == first
+        while (loose := (bodies == body) & kept[pieces] & ~joined).any():
+            ours, theirs = joined.nonzero()[0], loose.nonzero()[0]
+            lengths = np.abs(places[ours, None] - places[theirs])
+            lengths *= np.where(tips[ours, None] | tips[theirs], 1, _FROM_FLANKS)
+            one, other = np.unravel_index(lengths.argmin(), lengths.shape)
+            links.append((ours[one], theirs[other]))
+            joined |= pieces == pieces[theirs[other]]
+    starts, stops = spine.points[np.array(links, int).reshape(-1, 2).T]
+    return _with_lines(spine.points[kept[pieces]], starts, stops)
+
+
+def _with_lines(points: Array, starts: Array, stops: Array) -> Spine:
+    points = np.concatenate([points, np.rint(curves.rasterise(starts, stops)).astype(int)])
     return Spine.of(points, np.zeros(len(points))).thinned()
 
 

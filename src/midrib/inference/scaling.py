@@ -38,7 +38,7 @@ def pick_scale(look: Look, shape: Shape) -> tuple[float, tuple[Array, Array]]:
     """The scale, and the maps at it."""
     own_size = look(1) if math.prod(shape) <= _QUICK else None
     if own_size:
-        found = _weigh(*own_size, 1)
+        found = weigh(*own_size, 1)
         if found.certainty >= _FAIR and found.thin_width <= _HAIR and found.wide_width <= _STOUT:
             return _FOR_HAIRS, look(_FOR_HAIRS)
         if found.certainty >= _SURE and found.thin_width <= _FINE:
@@ -50,7 +50,7 @@ def pick_scale(look: Look, shape: Shape) -> tuple[float, tuple[Array, Array]]:
         if declined and math.prod(shape) * scale**2 > _QUICK and max(worths) > math.log(_SURE):
             break
         maps = own_size if own_size and scale == 1 else look(scale)
-        worths.append(_weigh(*maps, scale).worth)
+        worths.append(weigh(*maps, scale).worth)
     # With no sign of a line at any scale, the picture's own is as good as any.
     best = len(worths) - 1 - int(np.argmax(worths[::-1]))
     if best == len(worths) - 1:
@@ -63,7 +63,7 @@ def pick_scale(look: Look, shape: Shape) -> tuple[float, tuple[Array, Array]]:
     return (scale := float(f"{_FINER * scale:.2g}")), look(scale)
 
 
-def _weigh(strength: Array, radius: Array, scale: float) -> _Evidence:
+def weigh(strength: Array, radius: Array, scale: float) -> _Evidence:
     crest = ridges.by_strips(
         lambda part: (part > _FAINTEST) & (part >= ridges.highest_across(part)), strength, 1
     )

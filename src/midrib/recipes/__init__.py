@@ -95,6 +95,7 @@ class Sizing(Document):
     max_pixels: PositiveInt | None = None
     # A larger picture runs in overlapping squares of this side.
     tile: int | None = Field(default=None, ge=LEAST_TILE, le=MOST_TILE)
+    sure: Share = 0  # a picture whose ridge is less certain than this is also seen mirrored
     line_width: PositiveFloat | None = None  # at which the model sees lines best
 
     @model_validator(mode="before")
