@@ -63,7 +63,7 @@ def main(model, folder):
         }
         print("| Input |", " | ".join(contenders), "|\n|---|---|---|---|---|")
         for name, given in cases.items():
-            times = best_times(contenders, [given], rounds=0 if given.is_dir() else 3)
+            times = best_times(contenders, [given], rounds=0 if given.is_dir() else 1)
             cells = (f"{1000 * seconds:,.1f} ms" for seconds in times.values())
             print(f"| {name} |", " | ".join(cells), "|", flush=True)
 

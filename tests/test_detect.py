@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image, ImageOps
 from scipy.ndimage import gaussian_filter
-from shapes import distance_to_segment, rod, topology
+from shapes import distance_to_segment, photograph_of, rod, star, topology
 from skimage import data
 from skimage.morphology import thin
 
@@ -227,3 +227,14 @@ def test_dozens_of_like_seeds_get_a_row_each():
 def test_a_small_specimen_in_a_large_picture_is_looked_at_closely():
     skeleton = midrib.detect(on_paper(np.pad(rod(200, 50, 25), ((500, 540), (300, 1240)))))
     assert [each.tip_to_tip_length for each in skeleton.objects] == pytest.approx([250], rel=0.03)
+
+
+@pytest.mark.parametrize(
+    ("model", "total", "radius"),
+    [("default", 2391, 9.48), ("fast", 3019, 9.64), ("hifi", 1575, 10.4), ("lines", 3404, 9.18)],
+)
+def test_each_bundled_model_gives_what_it_gave(model, total, radius):
+    skeleton = midrib.detect(photograph_of(star()), model)
+    assert skeleton.strength.sum() == pytest.approx(total, rel=0.04)  # CPUs round differently
+    assert len(skeleton.objects) == 1 or model == "hifi"
+    assert np.median(skeleton.radius[skeleton.pixels]) == pytest.approx(radius, rel=0.04)

@@ -8,8 +8,6 @@ from shapes import rod
 
 import midrib
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*no line was found")
-
 
 def photographed(cover, contrast=-90, ground=150):
     noise = np.random.default_rng(0).normal(0, 4, cover.shape)

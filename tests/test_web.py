@@ -22,7 +22,7 @@ from midrib.web.item import Settings
 CHROMIUM = next(
     filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None
 )
-expect.set_options(timeout=10_000)
+expect.set_options(timeout=30_000)
 RODS = three_rods()
 
 

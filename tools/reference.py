@@ -39,7 +39,7 @@ def command(name):
         default_parameter=app.default_parameter, parse_docstring=True
     ):
         if argument.show and not argument.children:
-            names = ", ".join(f"`{each}`" for each in argument.names)
+            names = ", ".join(f"`{each}`" for each in dict.fromkeys(argument.names))
             default = argument.field_info.default
             shown = f"`{default}`" if default and type(default) in (str, int, float) else ""
             rows.append((names, one_line(argument.parameter.help), shown))
