@@ -163,7 +163,7 @@ def test_corrections_reach_the_download_and_survive(page, add, download):
     page.get_by_label("Known length").fill("10")
     press(page, "Set the scale")
     expect(page.get_by_text("Tip to tip length (mm)").first).to_be_visible()
-    page.get_by_text("star.png").click()
+    page.locator(".pictures").get_by_text("star.png").click()
     expect(rows(page)).to_have_count(1)
     page.reload()
     page.get_by_label("Prune branches below (pixels)", exact=True).fill("20")
@@ -203,9 +203,9 @@ def test_a_stack_steps_by_frame_and_strands_have_rows(page, add, download):
 
 def test_odd_files_are_named_and_the_rest_go_on(page, add, tmp_path):
     add(("a.png", RODS), ("a.png", star()), ("<img src=x>.png", b"hello"), kind="A mask")
-    page.get_by_text("<img src=x>.png").click()
+    page.locator(".pictures").get_by_text("<img src=x>.png").click()
     expect(page.get_by_text("<img src=x>.png: is not a picture")).to_be_visible()
-    page.get_by_text("a (2).png").click()
+    page.locator(".pictures").get_by_text("a (2).png").click()
     expect(rows(page)).to_have_count(1)
     with (tmp_path / "<b>huge.tif").open("wb") as file:
         file.truncate(MOST_BYTES + 1)

@@ -77,7 +77,7 @@ def grown(labels: Array) -> tuple[Array, Array]:
     )
     nearest, own = nearest.astype(int), np.zeros(int(nearest.max()) + 1, np.uint16)
     own[nearest[labels > 0]] = labels[labels > 0]
-    return own.take(nearest), distance
+    return np.asarray(own.take(nearest)), distance
 
 
 def _survey(mask: Mask, pieces: Array) -> tuple[Array, Array, Array, Array]:

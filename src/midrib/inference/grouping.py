@@ -104,7 +104,7 @@ def _individuals(
         np.bincount(cells[cells > 0], minlength=count) + 1e-3,
         np.zeros((count, identity.shape[2])),
     )
-    np.add.at(sums, cells[cells > 0], identity[cells > 0])
+    np.add.at(sums, cells[cells > 0].astype(int), identity[cells > 0])
     owners = np.arange(count, dtype=np.uint16)
     while contacts.any():
         a, b = contacts.nonzero()
