@@ -12,7 +12,7 @@ test: .venv-dev/installed
 	$(DEV)/ruff format --check .
 	$(DEV)/mypy
 	$(DEV)/lint-imports
-	$(DEV)/mkdocs build --strict --quiet
+	$(DEV)/mkdocs build --strict
 	$(DEV)/pytest -q
 
 format: .venv-dev/installed

@@ -3,7 +3,8 @@
 import cv2
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from scipy import ndimage
 from shapes import distance_to_segment, iou, masks
 
@@ -13,6 +14,7 @@ from midrib.inference.decoding import decode
 from midrib.inference.grouping import Grouping
 from midrib.inference.maps import Maps
 from midrib.recipes import Decoding
+from midrib.skeleton.document import SkeletonDocument
 
 SHAPE = 96, 192
 BODY = distance_to_segment(SHAPE, (48, 30), (48, 160)) <= 14  # 158 from tip to tip
@@ -86,3 +88,20 @@ def test_a_ring_of_ridges_within_one_body_stays_a_ring():
     maps = Maps(SHAPE, SHAPE, strength, np.full_like(strength, 14), grouping=grouping)
     [found] = midrib.Skeleton(SHAPE, decode(maps, Decoding())).objects
     assert (found.loops, found.length) == (1, pytest.approx(2 * np.pi * 25, rel=0.03))
+
+
+@settings(max_examples=40)
+@given(st.integers(0, 9999), st.sampled_from([(9, 12), (64, 80), (200, 170)]), st.booleans())
+def test_any_maps_give_a_skeleton_that_saves_and_loads(seed, shape, grouped):
+    rng = np.random.default_rng(seed)
+
+    def noise(*sides):
+        values = ndimage.gaussian_filter(rng.normal(size=sides), rng.choice([1, 2, 5]), axes=(0, 1))
+        return np.float32(rng.uniform(-0.3, 0.7) + values / values.std() / 3).clip(0, 1)
+
+    grouping = Grouping(noise(32, 40), noise(16, 20), 6 * noise(16, 20, 3)) if grouped else None
+    maps = Maps(shape, (64, 80), noise(32, 40), 1 + 4 * noise(32, 40), grouping=grouping)
+    skeleton = midrib.Skeleton(shape, decode(maps, Decoding(mend=4, overshoot=0.6, dots=grouped)))
+    stored = SkeletonDocument.model_validate_json(skeleton.to_json())
+    assert midrib.Skeleton._of_document(stored) == skeleton
+    assert skeleton.to_mask().any() == bool(skeleton.objects) or shape == (9, 12)
