@@ -1,5 +1,6 @@
 """One row for each individual, and the length that a tape would give."""
 
+import cv2
 import numpy as np
 import pandas
 import pytest
@@ -36,6 +37,26 @@ def test_a_curve_that_crosses_itself_is_one_strand_measured_all_the_way_round():
     assert skeleton.objects[0].loops == 1
     assert tapes(skeleton.strands) == pytest.approx([length_of(points) + 8], rel=0.02)
     assert tapes(skeleton.objects) == pytest.approx(tapes(skeleton.strands))
+
+
+@pytest.mark.parametrize("degrees", range(5, 90, 6))
+def test_a_line_with_a_rough_outline_is_one_strand(degrees):
+    turn = 2.5 * ALONG
+    arc = stroke(
+        np.column_stack([230 - 170 * np.sin(turn), 230 + 170 * np.cos(turn)]), 7, (460,) * 2
+    )
+    motion = cv2.getRotationMatrix2D((230, 230), degrees, 1)
+    turned = cv2.warpAffine(np.uint8(arc), motion, arc.shape, flags=cv2.INTER_NEAREST) > 0
+    assert tapes(midrib.skeletonize(turned).strands) == pytest.approx([432], rel=0.02)
+
+
+def test_two_worms_that_touch_tip_to_tip_are_two_strands():
+    mask = np.zeros((120, 240), np.uint8)
+    cv2.ellipse(mask, ((65, 40), (110, 11), 0), 1, -1)
+    cv2.ellipse(mask, ((160, 68), (110, 11), 33), 1, -1)
+    skeleton = midrib.skeletonize(mask > 0)
+    assert len(skeleton.objects) == 1
+    assert tapes(skeleton.strands) == pytest.approx([107, 107], abs=6)
 
 
 def test_a_coil_whose_tip_rests_on_its_flank():

@@ -9,8 +9,10 @@ import numpy as np
 from midrib.base.arrays import Array
 from midrib.graph.chains import Chains
 
-_STRETCH_RADII, _STRETCH_PIXELS = 0.7, 5  # the least length of each stretch that is averaged
-_SIDESTEP, _MISMATCH, _CURVATURE = 0.5, 0.2, 0.7  # how much each counts in a bend
+# The length of each stretch that is averaged: a share of the branch, within bounds. A long branch
+# bends slowly, so more of it tells its direction.
+_STRETCH_SHARE, _STRETCH_RADII, _STRETCH_PIXELS = 0.08, (0.7, 4), 5
+_SIDESTEP, _MISMATCH, _CURVATURE = 0.5, 0.2, 0.85  # how much each counts in a bend
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,9 +36,9 @@ class Ports:
         skipped = np.minimum(
             np.maximum(node_radii, reaches[nodes]) * (degrees[nodes] > 2), (sizes - 2) / 3
         ).astype(int)
-        wanted = (
-            (_STRETCH_RADII * np.minimum(typical, node_radii)).astype(int).clip(_STRETCH_PIXELS)
-        )
+        own = np.minimum(typical, node_radii)
+        wanted = (sizes * _STRETCH_SHARE).clip(*np.outer(_STRETCH_RADII, own))
+        wanted = wanted.astype(int).clip(_STRETCH_PIXELS)
         stretch = np.minimum(wanted, (sizes - skipped) // 2).clip(1)
         # The means of three stretches in a row, by differences of running sums.
         marks = np.minimum(skipped + stretch * np.arange(4)[:, None], sizes)

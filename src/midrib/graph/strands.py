@@ -13,7 +13,8 @@ _MOST_SHARED = 3  # branches in a row
 # In the units of a bend. Any line goes on below the first; below the second, one at each fork does.
 _SMOOTH, _FORK = 1.5, 2.0
 _EACH_SHARED, _SHARED_PORT = 0.03, 0.15
-_STUB = 3.5  # radii of its junction; a side strand no longer than this is a bump
+# A side strand is a bump if it is no longer than so many radii of its junction, or of its own.
+_STUB, _STUMP = 3.5, 8
 
 
 def follow(branches: Chains, ports: Ports) -> list[list[int]]:
@@ -37,7 +38,8 @@ def follow(branches: Chains, ports: Ports) -> list[list[int]]:
             walks.append(walk)
     at_junction = ports.degrees[ports.nodes].reshape(-1, 2) > 2
     blobs = (ports.node_radii.reshape(-1, 2) * at_junction).sum(axis=1)
-    stubs = (branches.lengths <= _STUB * blobs).tolist()
+    own = branches.sums(branches.radii) / branches.sizes * (blobs > 0)
+    stubs = (branches.lengths <= np.maximum(_STUB * blobs, _STUMP * own)).tolist()
     return [walk for walk in walks if len(walk) > 1 or not stubs[walk[0] >> 1] or onward[walk[0]]]
 
 
