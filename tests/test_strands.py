@@ -142,6 +142,23 @@ def test_a_turn_or_a_mirror_changes_no_count_and_no_length(turn, angle, width, c
     assert tapes(other.strands) == pytest.approx(tapes(one.strands), rel=0.01, abs=1)
 
 
+@settings(max_examples=40)
+@given(st.integers(0, 10**6), st.integers(1, 7), st.integers(0, 9), st.booleans())
+def test_any_mask_has_the_same_tables_turned_mirrored_or_in_a_margin(seed, change, margin, net):
+    knots = np.random.default_rng(seed).normal(size=(9, 12))
+    field = cv2.resize(knots, (160, 120), interpolation=cv2.INTER_CUBIC)
+    mask = np.pad(np.abs(field) < 0.3 if net else field > 0.3, 1)
+    moved = np.pad(np.rot90(mask[:: 1 - 2 * (change > 3)], change), (margin, 0))
+    one, other = (midrib.skeletonize(each, invert=False) for each in (mask, moved))
+    for kind in "objects", "strands", "branches":
+        lengths = (sorted(each.table(kind)["length"]) for each in (one, other))
+        assert next(lengths) == pytest.approx(next(lengths))
+    assert tapes(other.objects) == pytest.approx(tapes(one.objects), rel=0.01, abs=1)
+    pieces = cv2.connectedComponents(np.uint8(moved))[1]
+    firsts = [np.argmax(pieces == pieces[*each.nodes[0].points[0]]) for each in other.objects]
+    assert firsts == sorted(firsts)
+
+
 def test_the_tables_serve_pandas():
     skeleton = midrib.skeletonize(star())
     for kind in "objects", "strands", "branches":

@@ -8,6 +8,7 @@ from skimage.morphology import thin
 
 import midrib
 from midrib.geometry import discs, pixels, pruning
+from midrib.geometry.pose import Pose
 from midrib.geometry.spine import Spine
 
 
@@ -58,7 +59,8 @@ def test_objects_and_holes_are_preserved(mask):
 @given(masks(), st.sampled_from([0, 5]))
 def test_the_skeleton_is_thin_and_wholly_traced(mask, min_size):
     skeleton = midrib.skeletonize(mask, min_size=min_size)
-    assert np.array_equal(thin(skeleton.pixels), skeleton.pixels)
+    posed = Pose.of(mask).taken_by(skeleton.pixels)  # Guo and Hall's rule depends on the direction
+    assert np.array_equal(thin(posed), posed)
     covered = np.zeros_like(mask)
     for part in *skeleton.nodes, *skeleton.branches:
         covered[tuple(part.points.T)] = True

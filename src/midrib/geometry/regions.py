@@ -11,6 +11,7 @@ import numpy as np
 from midrib.base.arrays import Array, Mask
 from midrib.geometry import pixels
 from midrib.geometry.medial import medial_axis
+from midrib.geometry.pose import AS_IT_IS, Pose
 from midrib.geometry.spine import Spine
 
 
@@ -23,12 +24,16 @@ class Region(NamedTuple):
     outline: tuple[Array, ...] = ()  # where a model has told it, and no edit has changed the object
 
 
-def spine_of_regions(labels: Array, min_size: float) -> tuple[Spine, list[Region]]:
+def spine_of_regions(
+    labels: Array, min_size: float, pose: Pose = AS_IT_IS
+) -> tuple[Spine, list[Region]]:
     """The axis of a bool mask, or of an integer image whose background is 0.
 
     Specks that fit in a square of side `min_size` go, as do holes of less area and spurs that
-    reach less far. Regions come in the order of their labels, and then from the top.
+    reach less far. Regions come in the order of their labels, and then from the top. Only the
+    axis is in the pose.
     """
+    shape, labels = (labels.shape[0], labels.shape[1]), pose.taken_by(labels)
     spines, firsts = [], []
     regions: list[Region] = []
     for layer in _layers(labels):
@@ -41,7 +46,7 @@ def spine_of_regions(labels: Array, min_size: float) -> tuple[Spine, list[Region
             fill_pinholes(mask, min_size, None if labels.dtype == bool else labels[box])
         corner = np.array([top - 1, left - 1])
         pieces = cv2.connectedComponents(mask.view(np.uint8))[1]
-        low, high, first, areas = _survey(mask, pieces)
+        low, high, first, areas = _survey(mask, pieces, pose)
         large = (high - low).max(axis=1) >= min_size
         at_edge = ((low + corner == 0) | (high + corner == labels.shape)).any(axis=1)[large]
         first = first[large] + corner  # never in a filled hole, so it holds the label
@@ -57,7 +62,7 @@ def spine_of_regions(labels: Array, min_size: float) -> tuple[Spine, list[Region
         spine = replace(spine, points=spine.points + corner, regions=owners)
         spines.append(spine if large.all() else spine.only(large[piece]))
         regions += map(Region, names, areas[large].tolist(), at_edge.tolist())
-        firsts += first.tolist()
+        firsts += pose.undone(first, shape).tolist()
     order = sorted(range(len(regions)), key=lambda k: (regions[k].label or 0, firsts[k]))
     spine = spines[0] if len(spines) == 1 else Spine.joined(spines)
     return replace(spine, regions=np.argsort(order)[spine.regions]), [regions[k] for k in order]
@@ -80,8 +85,8 @@ def grown(labels: Array) -> tuple[Array, Array]:
     return np.asarray(own.take(nearest)), distance
 
 
-def _survey(mask: Mask, pieces: Array) -> tuple[Array, Array, Array, Array]:
-    """The two corners, first pixel and area of each piece. By runs, which are few."""
+def _survey(mask: Mask, pieces: Array, pose: Pose) -> tuple[Array, Array, Array, Array]:
+    """Each piece's two corners, first pixel in the picture, and area. By runs, which are few."""
     flat = mask.ravel()
     starts, stops = (np.flatnonzero(flat[1:] != flat[:-1]) + 1).reshape(-1, 2).T
     owners = pieces.ravel()[starts]
@@ -91,7 +96,9 @@ def _survey(mask: Mask, pieces: Array) -> tuple[Array, Array, Array, Array]:
     begins = np.stack(np.divmod(starts[order], mask.shape[1]), axis=1)
     ends = begins + np.stack([np.ones_like(lengths), lengths], axis=1)
     corners = np.minimum.reduceat(begins, heads), np.maximum.reduceat(ends, heads)
-    return *corners, begins[heads], np.add.reduceat(lengths, heads)
+    tips = begins if pose.along > 0 else ends - 1
+    reading = np.lexsort((*pose.undone(tips, (0, 0)).T[::-1], owners[order]))
+    return *corners, tips[reading[heads]], np.add.reduceat(lengths, heads)
 
 
 def fill_pinholes(mask: Mask, min_size: float, labels: Array | None = None) -> None:

@@ -9,6 +9,7 @@ import numpy as np
 
 from midrib.base.arrays import Array, Mask, Shape, rescaled
 from midrib.geometry import pixels
+from midrib.geometry.pose import Pose
 from midrib.geometry.regions import Region
 from midrib.geometry.spine import Spine
 from midrib.graph import paths, strands
@@ -79,6 +80,14 @@ class Graph:
             dict(enumerate(regions, 1)),
             Issued(len(nodes), len(trace.ends), len(regions)),
         )
+
+    def out_of(self, pose: Pose, shape: Shape) -> Self:
+        """Back in the picture, from the pose in which it was traced."""
+        nodes, branches = (
+            replace(each, points=pose.undone(each.points, shape))
+            for each in (self.nodes, self.branches)
+        )
+        return replace(self, nodes=nodes, branches=branches)
 
     def squeezed(self, before: Shape, after: Shape) -> Self:
         """Back on oblong pixels, from a copy of the picture that was stretched to square them."""

@@ -5,6 +5,7 @@ import numpy as np
 
 from midrib.base.arrays import Array, Shape
 from midrib.base.defaults import MIN_SIZE
+from midrib.geometry.pose import Pose
 from midrib.geometry.regions import spine_of_regions
 from midrib.graph.crossings import merge_crossings
 from midrib.graph.graph import Graph
@@ -41,7 +42,9 @@ def skeletonize(
     require_size("min_size", min_size)
     frame = read(mask, Planes(channel, None, project)).calibrated(pixel_size)
     labels, square = read_mask(frame, invert, background).values, frame.square_shape
-    graph = merge_crossings(Graph.traced(*spine_of_regions(_stretched(labels, square), min_size)))
+    pose = Pose.of(stretched := _stretched(labels, square))
+    graph = merge_crossings(Graph.traced(*spine_of_regions(stretched, min_size, pose)))
+    graph = graph.out_of(pose, square)
     if square != frame.shape:
         graph = graph.squeezed(square, frame.shape)
     provenance = Provenance(frame.source, frame=frame.index, time=frame.time)
