@@ -5,7 +5,7 @@ import shutil
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
@@ -26,7 +26,9 @@ from midrib.datasets.sources import MaskFile, Masks, Source
 from midrib.datasets.tolerance import Tolerance
 from midrib.datasets.tracings import Tracing
 from midrib.drawing import encode_png
+from midrib.geometry.pose import Pose
 from midrib.geometry.regions import spine_of_regions
+from midrib.geometry.spine import Spine
 from midrib.reading import read
 from midrib.reading.folders import is_picture
 
@@ -161,10 +163,12 @@ def _build_one(job: tuple[Source | Tracing, str], output: Path, options: Options
 def _label(masks: Masks, shape: Shape, options: Options) -> Label:
     spines = []
     for layer in masks.layers:
-        spine, regions = spine_of_regions(layer, options.min_size)
+        pose = Pose.of(layer)
+        spine, regions = spine_of_regions(layer, options.min_size, pose)
         # An individual may be in several pieces.
         numbers = np.unique([each.label or 0 for each in regions], return_inverse=True)[1]
-        spines.append(replace(spine, regions=numbers[spine.regions]))
+        points = pose.undone(spine.points, shape)
+        spines.append(Spine.of(points, spine.radii, numbers[spine.regions]))
     return Label.of(shape, spines, True, masks.individual, masks.void)
 
 
