@@ -47,6 +47,23 @@ def test_no_line_gives_no_object_and_names_the_other_model(kind):
         assert midrib.detect(photographed(covers.get(kind, grain)), "lines").objects == []
 
 
+def test_a_line_that_leaves_the_picture_is_not_drawn_along_its_edge():
+    rows, columns = np.indices((200, 400))
+    arc = np.abs(np.hypot(rows - 10, columns - 200) - 195) < 4
+    skeleton = midrib.detect(photographed(arc), "lines")
+    assert len(skeleton.strands) == 2
+    assert skeleton.pixels[-1].sum() <= 2
+    assert all(each.touches_border for each in skeleton.objects)
+
+
+@pytest.mark.parametrize("width", [1, 2, 10])
+def test_a_line_that_runs_out_of_the_picture_touches_the_border(width):
+    cover = np.zeros((200, 300))
+    cover[80 : 80 + width, 100:] = 1
+    [found] = midrib.detect(photographed(cover), "lines").objects
+    assert found.touches_border
+
+
 def test_it_picks_its_scale_unless_it_is_told_the_width():
     small = photographed(rod(110, 5, 30, 140) | rod(90, 5, 100, 140))
     large = cv2.resize(small, None, fx=8, fy=8, interpolation=cv2.INTER_CUBIC)

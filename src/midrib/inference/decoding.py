@@ -71,6 +71,9 @@ def _follow_ridges(strength: Array, barrier: Mask | None, settings: Decoding) ->
     marks = _rimmed(
         ridges.by_strips(partial(_marks, settings=settings), strength, settings.gap + 1)
     )
+    if settings.margin:  # a slope that the edge cuts off is no crest: only one from within runs out
+        for side in marks, marks.T:
+            side[[1, -2]] = 2 * (side[[2, -3]] > 1)
     band, anchors = marks > 0, marks > 1
     del marks
     height = _rimmed(strength)
