@@ -60,6 +60,17 @@ def test_junctions_and_strong_loops_are_whole_and_weak_loops_are_not():
         assert box.loops == loops
 
 
+@pytest.mark.parametrize("turns", range(4))
+@pytest.mark.parametrize(("radius", "ends", "loops"), [(3, 3, 1), (18, 2, 0)])
+def test_a_spur_or_a_loop_within_a_lines_own_width_goes(radius, ends, loops, turns):
+    line, spur = ((60, 10), (60, 150), 1), ((60, 35), (38, 35), 0.9)
+    bypass = ((60, 75), (82, 95), 0.8), ((82, 95), (60, 115), 0.8)
+    strength = np.rot90(ridge(line, spur, *bypass), turns).copy()
+    [found] = decoded(strength, strength.shape, radius, least_radii=1.5).objects
+    assert (found.ends, found.loops) == (ends, loops)
+    assert loops or found.length == pytest.approx(140, abs=10)
+
+
 def test_close_ridges_stay_apart_over_a_strong_valley():
     skeleton = decoded(ridge(((20, 76), (100, 76), 1), ((20, 83), (100, 83), 1)) ** 0.7)
     assert np.flatnonzero(skeleton.pixels[60]).tolist() == [76, 83]
@@ -80,7 +91,8 @@ def test_objects_are_numbered_from_the_top_and_keep_their_numbers_when_pruned():
 )
 def test_any_map_gives_a_thin_skeleton(seed, grain, shape):
     noise = gaussian_filter(np.random.default_rng(seed).normal(size=(60, 80)), grain)
-    skeleton = decoded((0.4 + noise / noise.std() / 3).clip(0, 1).astype(np.float32), shape)
+    strength = (0.4 + noise / noise.std() / 3).clip(0, 1).astype(np.float32)
+    skeleton = decoded(strength, shape, least_radii=seed % 3)
     assert np.array_equal(thin(skeleton.pixels), skeleton.pixels)
     assert len(skeleton.objects) == topology(skeleton.pixels)[0]
 

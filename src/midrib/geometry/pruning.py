@@ -60,6 +60,11 @@ def span(spine: Spine) -> Array:
     return np.asarray(np.maximum(np.abs(stops - starts), trace.sizes - 1))
 
 
+def span_in_radii(spine: Spine) -> Array:
+    """In those of each spur's junction."""
+    return np.asarray(span(spine) / spine.radii[spine.trace.centres[spine.trace.ends[:, 1]]])
+
+
 def reach(spine: Spine) -> Array:
     """How far each spur's discs stick out of the disc at its junction; not at all, for a corner."""
     trace, radii = spine.trace, spine.radii[spine.trace.path]
@@ -105,11 +110,7 @@ def trim_caps(spine: Spine) -> Spine:
 
 def cut_weak_loops(spine: Spine, strength: Array, least: float) -> Spine:
     """Remove the branches that hold nothing together, and are weak on average in a soft map."""
-    trace = spine.trace
-    means = (
-        np.add.reduceat(pixels.values_at(strength, spine.points)[trace.path], trace.bounds[:-1])
-        / trace.sizes
-    )
+    trace, means = spine.trace, _means(spine, pixels.values_at(strength, spine.points))
     doomed = means < least
     if not doomed.any():
         return spine
@@ -117,6 +118,26 @@ def cut_weak_loops(spine: Spine, strength: Array, least: float) -> Spine:
     doomed[strongest_first] &= np.array(
         join(len(trace.clumps), trace.ends[strongest_first])[1], bool
     )
+    return _without(spine, doomed[trace.branch_of]) if doomed.any() else spine
+
+
+def cut_tight_loops(spine: Spine, strength: Array, least: float) -> Spine:
+    """Of one or two branches round a hole of less than `least` radii, remove the weaker."""
+    trace, ends = spine.trace, np.sort(spine.trace.ends, axis=1)
+    order = np.lexsort((-_means(spine, pixels.values_at(strength, spine.points)), *ends.T))
+    rings = ends[:, 0] == ends[:, 1]
+    partners = np.arange(len(ends))
+    partners[order[1:]] = order[:-1]
+    twins = (ends == ends[partners]).all(axis=1) & (partners != np.arange(len(ends))) & ~rings
+    if not (rings | twins).any():
+        return spine
+    places = _as_complex(spine.points)[trace.path]
+    places -= places[trace.bounds[:-1]][trace.branch_of]
+    swept = np.add.reduceat((places.conj() * np.roll(places, -1)).imag, trace.bounds[:-1])
+    swept *= np.where(trace.ends[:, 0] == ends[:, 0], 1, -1)
+    # Twice the area over the way round is the radius of a circle, and near it for other shapes.
+    holes = np.abs(swept - twins * swept[partners]) / (trace.sizes + twins * trace.sizes[partners])
+    doomed = (rings | twins) & (holes < least * _means(spine, spine.radii))
     return _without(spine, doomed[trace.branch_of]) if doomed.any() else spine
 
 
@@ -134,6 +155,12 @@ def trim_weak_ends(spine: Spine, strength: Array, least: float) -> Spine:
         none_after = seen[:-1] == seen[trace.bounds[1:]][trace.branch_of]
         cut = (free[:, 0] & none_before) | (free[:, 1] & none_after)
         spine = _without(spine, cut)
+
+
+def _means(spine: Spine, values: Array) -> Array:
+    """Over each branch, of a value at each pixel."""
+    trace = spine.trace
+    return np.asarray(np.add.reduceat(values[trace.path], trace.bounds[:-1]) / trace.sizes)
 
 
 def _as_complex(points: Array) -> Array:

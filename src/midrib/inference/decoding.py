@@ -57,6 +57,9 @@ def _traced(maps: Maps, settings: Decoding) -> tuple[Spine, Array | None]:
     spine = pruning.trim_weak_ends(spine, strength, settings.threshold)
     spine = pruning.prune(spine, pruning.span, settings.least_branch)
     if not bodies:
+        if settings.least_radii:
+            spine = replace(spine, radii=_radii(spine.points, maps).clip(0.5))
+            spine = _without_swellings(spine, strength, settings.least_radii)
         spine = _without_specks(spine, strength, maps, settings)
         if settings.mend:
             spine = mended(spine, strength, _radii(spine.points, maps), settings.mend)
@@ -120,6 +123,13 @@ def _radii(points: Array, maps: Maps) -> Array:
     """In the pixels that are traced."""
     radii = ridges.sample(maps.radius, rescaled(points, maps.working, maps.radius.shape))
     return np.asarray(radii * (math.prod(maps.working) / math.prod(maps.shape)) ** 0.5)
+
+
+def _without_swellings(spine: Spine, strength: Array, least: float) -> Spine:
+    """A wide line's ridge forks and parts where it is rough, all within the line's own width."""
+    spine = pruning.prune(spine, pruning.span_in_radii, least)
+    spine = pruning.cut_tight_loops(spine, strength, least)
+    return pruning.prune(spine, pruning.span_in_radii, least)
 
 
 def _without_specks(spine: Spine, strength: Array, maps: Maps, settings: Decoding) -> Spine:

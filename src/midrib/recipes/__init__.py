@@ -174,6 +174,7 @@ class Decoding(Document):
     gap: int = Field(default=4, ge=1, le=32)  # half the widest break in a crest that is closed
     least_branch: NonNegativeFloat = 12
     least_piece: NonNegativeFloat = 20
+    least_radii: NonNegativeFloat = 0  # a spur or a hole of fewer lies within its line's width
     dots: bool = True  # whether a lone spot counts, as the centre of a round object
     mend: NonNegativeFloat = 0  # radii: how far an end goes on to meet a line ahead of it
     margin: NonNegativeFloat = 0  # a piece that keeps so near the picture's edge is its frame

@@ -15,6 +15,7 @@ from midrib.training.lines.strokes import random_strokes
 
 _SCALES = 0.5, 1.5  # bounds on the scale that brings a picture's lines to the model's width
 _ON_REAL_CROPS, _ON_PHOTOGRAPHS = 0.15, 0.35  # of the drawn examples; the rest get a drawn ground
+_FEW, _EACH_ITS_COLOUR, _CLUTTERED = 8, 0.25, 0.4
 
 
 class LineExamples(Examples):
@@ -57,7 +58,13 @@ class LineExamples(Examples):
         else:
             example = painting.blank(painting.invented_ground(side, rng))
         for _ in range(0 if rng.random() < spec.empty else rng.choice([1, 1, 2])):
-            example = painting.painted(example, random_strokes(side, rng), rng)
+            strokes = random_strokes(side, rng)
+            if len(strokes) <= _FEW and rng.random() < _EACH_ITS_COLOUR:
+                for stroke in strokes:
+                    example = painting.painted(example, [stroke], False, rng)
+            else:
+                cluttered = choice >= _ON_REAL_CROPS and rng.random() < _CLUTTERED
+                example = painting.painted(example, strokes, cluttered, rng)
         if choice < _ON_REAL_CROPS:
             return example
         return replace(example, picture=painting.photographed(example.picture, rng))

@@ -19,7 +19,7 @@ def spread(rng: Generator, low: float, high: float) -> float:
 def random_strokes(side: int, rng: Generator) -> list[Stroke]:
     """One family of like lines, for a square canvas."""
     radius = spread(rng, _THINNEST, _THICKEST if rng.random() < 0.55 else 4)
-    families = _tree, _fibres, _cracks, _worms, _tangle, _mesh, *[_pair, _ruled] * 2, _tree, _pair
+    families = _cracks, _worms, _tangle, _pair, *[_tree, _fibres, _mesh, _pair, _ruled] * 2
     return families[rng.integers(len(families))](side, radius, rng)
 
 
@@ -130,10 +130,10 @@ def _tree(side: int, radius: float, rng: Generator, jagged: float = 0) -> list[S
 def _mesh(side: int, radius: float, rng: Generator) -> list[Stroke]:
     """The walls between cells, as in a foam, a tissue or dried mud."""
     radius = min(radius, rng.uniform(1, 5))
-    cell = (10 + 5 * radius) * spread(rng, 1, 3)
+    cell = (8 + 4 * radius) * spread(rng, 1, 3)
     places = np.arange(-1.5, side / cell + 2)
     seeds = np.stack(np.meshgrid(places, places), axis=-1).reshape(-1, 2)
-    seeds = seeds[rng.random(len(seeds)) < 0.8]
+    seeds = seeds[rng.random(len(seeds)) < rng.uniform(0.5, 0.9)]
     cells = Voronoi(cell * (seeds + rng.normal(0, 0.35, seeds.shape)))
     walls = cells.vertices[[wall for wall in cells.ridge_vertices if min(wall) >= 0]]
     # One smooth displacement bends all the walls, so that they still meet.
