@@ -7,6 +7,7 @@ from scipy.spatial import KDTree
 from shapes import rod
 
 import midrib
+from midrib.inference.scaling import pick_scale
 
 
 def photographed(cover, contrast=-90, ground=150):
@@ -73,6 +74,16 @@ def test_it_picks_its_scale_unless_it_is_told_the_width():
         [920, 760], rel=0.04
     )
     assert midrib.detect(large, "lines", width=40).scale == 0.1
+
+
+@pytest.mark.parametrize(("width", "scale"), [(6, 0.53), (2, 1), (40, 0.33)])
+def test_the_surest_scale_gives_way_where_it_would_leave_lines_too_thin(width, scale):
+    def look(at):
+        strength = np.zeros((round(1024 * at),) * 2, np.float32)
+        strength[len(strength) // 2] = 0.9 if at == 0.25 else 0.5
+        return strength, np.full_like(strength, at * width / 2)
+
+    assert pick_scale(look, (1024, 1024))[0] == pytest.approx(scale, abs=0.02)
 
 
 def test_tiles_give_the_skeleton_of_the_whole():

@@ -22,6 +22,7 @@ _SURE, _FINE = 0.74, 3.5  # a picture with lines this sure and this narrow needs
 _FAIR, _HAIR, _FOR_HAIRS = 0.55, 1.65, 1.5  # lines so narrow are seen better enlarged
 _STOUT = 16  # unless others are so wide that they would then be lost
 _FINER = 1.25  # the surest scale misses some of the finest lines
+_CLEAR = 3.2  # pixels; a picture is not shrunk so far that its thin lines are narrower
 _DECLINE = 0.05
 
 Look = Callable[[float], tuple[Array, Array]]  # from a scale to strength and radius at it
@@ -44,13 +45,15 @@ def pick_scale(look: Look, shape: Shape) -> tuple[float, tuple[Array, Array]]:
         if found.certainty >= _SURE and found.thin_width <= _FINE:
             return 1, own_size
     scales = [2.0**-k for k in range(max(int(math.log2(max(shape) / _LEAST_SIDE)), 0), -1, -1)]
+    looks: list[_Evidence] = []
     worths: list[float] = []
     for scale in scales:
         declined = worths and worths[-1] < max(worths) - _DECLINE
         if declined and math.prod(shape) * scale**2 > _QUICK and max(worths) > math.log(_SURE):
             break
         maps = own_size if own_size and scale == 1 else look(scale)
-        worths.append(weigh(*maps, scale).worth)
+        looks.append(weigh(*maps, scale))
+        worths.append(looks[-1].worth)
     # With no sign of a line at any scale, the picture's own is as good as any.
     best = len(worths) - 1 - int(np.argmax(worths[::-1]))
     if best == len(worths) - 1:
@@ -60,7 +63,9 @@ def pick_scale(look: Look, shape: Shape) -> tuple[float, tuple[Array, Array]]:
         coarser, middle, finer = worths[best - 1 : best + 2]
         scale *= 2 ** (0.5 * (coarser - finer) / (coarser - 2 * middle + finer))
     del maps
-    return (scale := float(f"{_FINER * scale:.2g}")), look(scale)
+    room = min(_CLEAR / looks[best].thin_width, _STOUT / looks[best].wide_width)
+    scale = float(f"{max(_FINER * scale, min(room * scales[best], 1)):.2g}")
+    return scale, own_size if own_size and scale == 1 else look(scale)
 
 
 def weigh(strength: Array, radius: Array, scale: float) -> _Evidence:
