@@ -243,7 +243,7 @@ def test_a_small_specimen_in_a_large_picture_is_looked_at_closely():
 
 @pytest.mark.parametrize(
     ("model", "total", "radius"),
-    [("default", 2391, 9.48), ("fast", 3019, 9.64), ("hifi", 1575, 10.4), ("lines", 3404, 9.18)],
+    [("default", 2391, 9.48), ("fast", 2860, 10.13), ("hifi", 1575, 10.4), ("lines", 3404, 9.18)],
 )
 def test_each_bundled_model_gives_what_it_gave(model, total, radius):
     skeleton = midrib.detect(photograph_of(star()), model)

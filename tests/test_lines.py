@@ -76,7 +76,7 @@ def test_it_picks_its_scale_unless_it_is_told_the_width():
     assert midrib.detect(large, "lines", width=40).scale == 0.1
 
 
-@pytest.mark.parametrize(("width", "scale"), [(6, 0.53), (2, 1), (40, 0.33)])
+@pytest.mark.parametrize(("width", "scale"), [(6, 0.43), (2, 1), (40, 0.33)])
 def test_the_surest_scale_gives_way_where_it_would_leave_lines_too_thin(width, scale):
     def look(at):
         strength = np.zeros((round(1024 * at),) * 2, np.float32)

@@ -22,7 +22,7 @@ _SURE, _FINE = 0.74, 3.5  # a picture with lines this sure and this narrow needs
 _FAIR, _HAIR, _FOR_HAIRS = 0.55, 1.65, 1.5  # lines so narrow are seen better enlarged
 _STOUT = 16  # unless others are so wide that they would then be lost
 _FINER = 1.25  # the surest scale misses some of the finest lines
-_CLEAR = 3.2  # pixels; a picture is not shrunk so far that its thin lines are narrower
+_CLEAR = 2.6  # pixels; a picture is not shrunk so far that its thin lines are narrower
 _DECLINE = 0.05
 
 Look = Callable[[float], tuple[Array, Array]]  # from a scale to strength and radius at it
