@@ -236,6 +236,15 @@ def test_dozens_of_like_seeds_get_a_row_each():
     assert lengths == pytest.approx([42] * 30, rel=0.15)
 
 
+@pytest.mark.parametrize("model", ["default", "fast"])
+@pytest.mark.parametrize("arms", [3, 4, 6])
+def test_a_branched_specimen_is_one_object(model, arms):
+    tips = 120 + 90 * np.exp(1j * (0.3 + 2 * np.pi * np.arange(arms) / arms))
+    away = [distance_to_segment((240, 240), (120, 120), (tip.imag, tip.real)) for tip in tips]
+    [found] = midrib.detect(photograph_of(np.min(away, axis=0) < 11), model).objects
+    assert found.ends == arms
+
+
 def test_a_small_specimen_in_a_large_picture_is_looked_at_closely():
     skeleton = midrib.detect(on_paper(np.pad(rod(200, 50, 25), ((500, 540), (300, 1240)))))
     assert [each.tip_to_tip_length for each in skeleton.objects] == pytest.approx([250], rel=0.03)
@@ -243,7 +252,7 @@ def test_a_small_specimen_in_a_large_picture_is_looked_at_closely():
 
 @pytest.mark.parametrize(
     ("model", "total", "radius"),
-    [("default", 2391, 9.48), ("fast", 2860, 10.13), ("hifi", 1575, 10.4), ("lines", 3404, 9.18)],
+    [("default", 2391, 9.48), ("fast", 2795, 10.28), ("hifi", 1575, 10.4), ("lines", 3404, 9.18)],
 )
 def test_each_bundled_model_gives_what_it_gave(model, total, radius):
     skeleton = midrib.detect(photograph_of(star()), model)

@@ -1,4 +1,4 @@
-"""Drawn seeds, leaves and grubs, and the plain or ruled grounds on which people lay such things."""
+"""Drawn seeds, leaves, grubs and stars, and the plain or ruled grounds on which people lay them."""
 
 from typing import NamedTuple
 
@@ -9,9 +9,10 @@ from numpy.random import Generator
 from midrib.base.arrays import Array, Shape
 from midrib.geometry import discs
 from midrib.training.framing import Scene
-from midrib.training.lines.strokes import spread
+from midrib.training.lines.strokes import Stroke, spread
 
 _SIDE = 160  # pixels, of the picture of one specimen
+_BRANCHED = 0.2  # without them, a small network parts any star as it does a rosette of leaves
 _STEEPEST = 0.55  # change of the radius along the axis; a steeper end is a cap, with no skeleton
 
 
@@ -22,6 +23,7 @@ class Kind(NamedTuple):
     bend: float  # radians
     shading: float
     grain: float
+    arms: int  # 0 for an unbranched one
 
 
 def random_kind(rng: Generator) -> Kind:
@@ -34,28 +36,49 @@ def random_kind(rng: Generator) -> Kind:
     flat = rng.random() < 0.3
     shading, grain = (0, 0) if flat else (rng.uniform(-0.1, 0.55), spread(rng, 1, 22))
     slenderness, tips = spread(rng, 0.4, 14), rng.uniform(0.05, 1, 2) ** 1.5
-    return Kind(colour.clip(0, 255), slenderness, tips, rng.choice([0, 0.3, 1]), shading, grain)
+    bend, arms = rng.choice([0, 0.3, 1]), int(rng.integers(3, 8)) * (rng.random() < _BRANCHED)
+    return Kind(colour.clip(0, 255), slenderness, tips, bend, shading, grain, arms)
 
 
 def specimen(kind: Kind, rng: Generator) -> Scene:
+    strokes = _star(kind, rng) if kind.arms else [_body(kind, rng)]
+    points = np.concatenate(strokes)
+    inside = discs.union((_SIDE, _SIDE), points[:, :2], points[:, 2])
+    depth = cv2.distanceTransform(inside.view(np.uint8), cv2.DIST_L2, 3) / points[:, 2].max()
+    light = rng.uniform(0.85, 1.15) - kind.shading * (1 - depth.clip(max=1)) ** 3
+    picture = kind.colour * light[..., None] + kind.grain * _mottling((_SIDE, _SIDE), rng)
+    if rng.random() < 0.3:  # a vein, or a crease
+        lines = [np.rint(each[:, 1::-1]).astype(np.int32) for each in strokes]
+        cv2.polylines(picture, lines, False, (kind.colour + rng.normal(0, 40)).tolist(), 2)
+    segments = np.concatenate([np.stack([each[:-1], each[1:]], axis=1) for each in strokes])
+    return Scene(picture.clip(0, 255).astype(np.uint8), segments, np.zeros(len(segments), int))
+
+
+def _star(kind: Kind, rng: Generator) -> list[Stroke]:
+    radius, arms = rng.uniform(4, 20 - kind.arms), []
+    for place in range(kind.arms):
+        along = np.linspace(0, 1, int((_SIDE / 2 - 4 - radius) * rng.uniform(0.7, 1)))
+        heading = 2 * np.pi * (place + rng.uniform(-0.15, 0.15)) / kind.arms
+        axis = _course(heading + along * rng.normal(0, kind.bend / 2))
+        radii = radius * (1 - (1 - kind.tips.max()) * 0.8 * along)
+        arms.append(np.column_stack([_SIDE / 2 + axis - axis[0], radii]))
+    return arms
+
+
+def _body(kind: Kind, rng: Generator) -> Stroke:
     slenderness = kind.slenderness * rng.uniform(0.8, 1.2)
     radius = (_SIDE - 16) / (slenderness + 2)
     along = np.linspace(-1, 1, int(slenderness * radius) + 2)
     fall = (1 - kind.tips[(along > 0).astype(int)]).clip(max=_STEEPEST * slenderness / 4)
     radii = radius * (1 - fall * along**2)
     headings = along * rng.normal(0, kind.bend) * min(1, slenderness / 8)
-    axis = np.stack([np.sin(headings), np.cos(headings)], axis=1).cumsum(axis=0)
+    axis = _course(headings)
     axis += (_SIDE - axis.min(axis=0) - axis.max(axis=0)) / 2
-    inside = discs.union((_SIDE, _SIDE), axis, radii)
-    depth = cv2.distanceTransform(inside.view(np.uint8), cv2.DIST_L2, 3) / radius
-    light = rng.uniform(0.85, 1.15) - kind.shading * (1 - depth.clip(max=1)) ** 3
-    picture = kind.colour * light[..., None] + kind.grain * _mottling((_SIDE, _SIDE), rng)
-    if rng.random() < 0.3:  # a vein, or a crease
-        line = np.rint(axis[:, ::-1]).astype(np.int32)
-        cv2.polylines(picture, [line], False, (kind.colour + rng.normal(0, 40)).tolist(), 2)
-    points = np.column_stack([axis, radii])
-    segments = np.stack([points[:-1], points[1:]], axis=1)
-    return Scene(picture.clip(0, 255).astype(np.uint8), segments, np.zeros(len(segments), int))
+    return np.column_stack([axis, radii])
+
+
+def _course(headings: Array) -> Array:
+    return np.stack([np.sin(headings), np.cos(headings)], axis=1).cumsum(axis=0)
 
 
 def ground(canvas: Shape, unlike: Array | None, rng: Generator) -> Array:

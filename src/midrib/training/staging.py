@@ -24,8 +24,8 @@ _VARIANTS = 6  # of one object, among many like it
 def staged(scenes: Callable[[], Scene], canvas: Shape, spec: Augment, rng: Generator) -> Example:
     """One large object, a few, or dozens alike, on a ground that has none of its own."""
     [arrangement] = rng.choice(["one", "few", "many"], 1, p=[0.2, 0.5, 0.3])
-    drawn = rng.random() < {"one": 0.4, "few": 0.15, "many": 0.7}[arrangement]
     kind = specimens.random_kind(rng)
+    drawn = kind.arms > 0 or rng.random() < {"one": 0.4, "few": 0.15, "many": 0.7}[arrangement]
 
     def source() -> Scene:
         return specimens.specimen(kind, rng) if drawn else scenes().one_object(rng)
