@@ -239,7 +239,7 @@ def test_dozens_of_like_seeds_get_a_row_each():
 @pytest.mark.parametrize("model", ["default", "fast"])
 @pytest.mark.parametrize("arms", [3, 4, 6])
 def test_a_branched_specimen_is_one_object(model, arms):
-    tips = 120 + 90 * np.exp(1j * (0.3 + 2 * np.pi * np.arange(arms) / arms))
+    tips = 120 + 120j + 90 * np.exp(1j * (0.3 + 2 * np.pi * np.arange(arms) / arms))
     away = [distance_to_segment((240, 240), (120, 120), (tip.imag, tip.real)) for tip in tips]
     [found] = midrib.detect(photograph_of(np.min(away, axis=0) < 11), model).objects
     assert found.ends == arms
