@@ -46,14 +46,16 @@ def pick_scale(look: Look, shape: Shape) -> tuple[float, tuple[Array, Array]]:
             return 1, own_size
     scales = [2.0**-k for k in range(max(int(math.log2(max(shape) / _LEAST_SIDE)), 0), -1, -1)]
     looks: list[_Evidence] = []
-    worths: list[float] = []
     for scale in scales:
-        declined = worths and worths[-1] < max(worths) - _DECLINE
-        if declined and math.prod(shape) * scale**2 > _QUICK and max(worths) > math.log(_SURE):
+        if own_size and scale == 1:
+            maps = own_size
+            looks.append(found)
+        elif math.prod(shape) * scale**2 > _QUICK and _past_a_sure_peak(looks):
             break
-        maps = own_size if own_size and scale == 1 else look(scale)
-        looks.append(weigh(*maps, scale))
-        worths.append(looks[-1].worth)
+        else:
+            maps = look(scale)
+            looks.append(weigh(*maps, scale))
+    worths = [each.worth for each in looks]
     # With no sign of a line at any scale, the picture's own is as good as any.
     best = len(worths) - 1 - int(np.argmax(worths[::-1]))
     if best == len(worths) - 1:
@@ -66,6 +68,11 @@ def pick_scale(look: Look, shape: Shape) -> tuple[float, tuple[Array, Array]]:
     room = min(_CLEAR / looks[best].thin_width, _STOUT / looks[best].wide_width)
     scale = float(f"{max(_FINER * scale, min(room * scales[best], 1)):.2g}")
     return scale, own_size if own_size and scale == 1 else look(scale)
+
+
+def _past_a_sure_peak(looks: list[_Evidence]) -> bool:
+    peak = max((each.worth for each in looks), default=-math.inf)
+    return peak > math.log(_SURE) and looks[-1].worth < peak - _DECLINE
 
 
 def weigh(strength: Array, radius: Array, scale: float) -> _Evidence:

@@ -9,7 +9,7 @@ from numpy.random import Generator
 from midrib.base.arrays import Array, Shape
 from midrib.geometry import discs
 from midrib.training.framing import Scene
-from midrib.training.lines.strokes import Stroke, spread
+from midrib.training.lines.strokes import Stroke, course_of, segments_of, spread
 
 _SIDE = 160  # pixels, of the picture of one specimen
 _BRANCHED = 0.2  # without them, a small network parts any star as it does a rosette of leaves
@@ -50,7 +50,7 @@ def specimen(kind: Kind, rng: Generator) -> Scene:
     if rng.random() < 0.3:  # a vein, or a crease
         lines = [np.rint(each[:, 1::-1]).astype(np.int32) for each in strokes]
         cv2.polylines(picture, lines, False, (kind.colour + rng.normal(0, 40)).tolist(), 2)
-    segments = np.concatenate([np.stack([each[:-1], each[1:]], axis=1) for each in strokes])
+    segments = segments_of(strokes)
     return Scene(picture.clip(0, 255).astype(np.uint8), segments, np.zeros(len(segments), int))
 
 
@@ -59,7 +59,7 @@ def _star(kind: Kind, rng: Generator) -> list[Stroke]:
     for place in range(kind.arms):
         along = np.linspace(0, 1, int((_SIDE / 2 - 4 - radius) * rng.uniform(0.7, 1)))
         heading = 2 * np.pi * (place + rng.uniform(-0.15, 0.15)) / kind.arms
-        axis = _course(heading + along * rng.normal(0, kind.bend / 2))
+        axis = course_of(heading + along * rng.normal(0, kind.bend / 2))
         radii = radius * (1 - (1 - kind.tips.max()) * 0.8 * along)
         arms.append(np.column_stack([_SIDE / 2 + axis - axis[0], radii]))
     return arms
@@ -72,13 +72,9 @@ def _body(kind: Kind, rng: Generator) -> Stroke:
     fall = (1 - kind.tips[(along > 0).astype(int)]).clip(max=_STEEPEST * slenderness / 4)
     radii = radius * (1 - fall * along**2)
     headings = along * rng.normal(0, kind.bend) * min(1, slenderness / 8)
-    axis = _course(headings)
+    axis = course_of(headings)
     axis += (_SIDE - axis.min(axis=0) - axis.max(axis=0)) / 2
     return np.column_stack([axis, radii])
-
-
-def _course(headings: Array) -> Array:
-    return np.stack([np.sin(headings), np.cos(headings)], axis=1).cumsum(axis=0)
 
 
 def ground(canvas: Shape, unlike: Array | None, rng: Generator) -> Array:

@@ -10,7 +10,7 @@ from midrib.base.arrays import Array
 from midrib.geometry import discs
 from midrib.nn.targets import Example
 from midrib.training.augment import compressed
-from midrib.training.lines.strokes import Stroke, spread
+from midrib.training.lines.strokes import Stroke, segments_of, spread
 
 _FINE = 3  # samples along each side of a pixel, for exact widths
 
@@ -77,8 +77,8 @@ def painted(example: Example, strokes: list[Stroke], cluttered: bool, rng: Gener
     if cluttered:
         cover = _cluttered(cover, radius, rng)
     picture = _bytes(picture + cover[..., None] * change)
-    steps = [np.stack([each[:-1], each[1:]], axis=1) for each in strokes]
-    return replace(example, picture=picture, segments=np.concatenate([example.segments, *steps]))
+    segments = np.concatenate([example.segments, segments_of(strokes)])
+    return replace(example, picture=picture, segments=segments)
 
 
 def photographed(picture: Array, rng: Generator) -> Array:

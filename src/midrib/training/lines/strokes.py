@@ -23,13 +23,22 @@ def random_strokes(side: int, rng: Generator) -> list[Stroke]:
     return families[rng.integers(len(families))](side, radius, rng)
 
 
+def course_of(headings: Array) -> Array:
+    """The rows and columns reached by a step of one pixel in each direction in turn."""
+    return np.stack([np.sin(headings), np.cos(headings)], axis=1).cumsum(axis=0)
+
+
+def segments_of(strokes: list[Stroke]) -> Array:
+    return np.concatenate([np.stack([each[:-1], each[1:]], axis=1) for each in strokes])
+
+
 def _noise(count: int, wavelength: float, rng: Generator) -> Array:
     knots = rng.normal(size=(int(count / wavelength) + 2, 1))
     return cv2.resize(knots, (1, count), interpolation=cv2.INTER_CUBIC)[:, 0]
 
 
 def _walk(start: Array, headings: Array, radii: Array | float) -> Stroke:
-    points = start + np.stack([np.sin(headings), np.cos(headings)], axis=1).cumsum(axis=0)
+    points = start + course_of(headings)
     return np.column_stack([points, np.broadcast_to(radii, len(points)).clip(_THINNEST)])
 
 
